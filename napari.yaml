@@ -1,0 +1,2 @@
+name: napari-pulseseg
+display_name: PulseSeg

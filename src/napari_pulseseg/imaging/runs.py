@@ -1,0 +1,47 @@
+"""Label images as runs of equal pixels along X, so that work skips the background."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .compiled import Array, Integers, kernel
+from .threads import bands, spread
+
+
+class Runs(NamedTuple):
+    """Each non-zero run in raster order: its flat indices from start up to stop, and its value."""
+
+    start: Integers
+    stop: Integers
+    value: Array
+
+
+def find_runs(volume: Array) -> Runs:
+    """Return the runs of a mask or label volume of any dtype."""
+    width = volume.shape[-1]
+    rows = volume.reshape(-1, width)
+
+    def in_band(band: slice) -> Runs:
+        flat = rows[band].ravel()
+        changes = np.empty(flat.size + 1, bool)
+        np.not_equal(flat[1:], flat[:-1], out=changes[1:-1])
+        changes[::width] = True
+        at = np.flatnonzero(changes)
+        kept = np.flatnonzero(flat[at[:-1]])
+        start = at[kept]
+        return Runs(start + band.start * width, at[kept + 1] + band.start * width, flat[start])
+
+    parts = spread(in_band, bands(len(rows), width))
+    return Runs(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+
+
+def paint(runs: Runs, out: Integers) -> None:
+    """Write runs into a contiguous int32 volume."""
+    flat, value = out.reshape(-1), runs.value.astype(np.int32, copy=False)
+    spread(lambda b: _paint(runs.start[b], runs.stop[b], value[b], flat), bands(len(value)))
+
+
+@kernel
+def _paint(start: Integers, stop: Integers, value: Integers, flat: Integers) -> None:
+    for run in range(len(start)):
+        flat[start[run] : stop[run]] = value[run]

@@ -1,0 +1,74 @@
+"""The one thread pool, and the bands that work is cut into."""
+
+import contextvars
+import functools
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numba
+
+from . import progress
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+BAND_SIZE = 2**17  # elements: fits a core's cache, and dwarfs the cost of handing it over
+
+
+def count() -> int:
+    """Return how many threads to use: one a core, unless NUMBA_NUM_THREADS says otherwise."""
+    return int(numba.config.NUMBA_NUM_THREADS)
+
+
+@functools.cache
+def _pool(helpers: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(helpers, "pulseseg")
+
+
+if hasattr(os, "register_at_fork"):  # a forked child has the pool but not its threads
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def bands(length: int, row_size: int = 1, at_least: int = 1) -> list[slice]:
+    """Cut rows into bands. The cuts ignore the thread count, so that no result depends on it."""
+    step = max(at_least, BAND_SIZE // max(row_size, 1))
+    return [slice(start, min(start + step, length)) for start in range(0, length, step)]
+
+
+def spread(
+    function: Callable[[_Item], _Result], items: Sequence[_Item], *, counted: bool = False
+) -> list[_Result]:
+    """Map a function over items on all threads, with a chance to cancel before each.
+
+    The caller works too and waits only for helpers that have begun, so calls can nest. With
+    `counted`, the items fill the current share of the progress bar.
+    """
+    if len(items) == 1 and not counted:
+        progress.checkpoint()
+        return [function(items[0])]
+    results: dict[int, _Result] = {}
+    errors: list[BaseException] = []
+    waiting = iter(range(len(items)))
+
+    def work() -> None:
+        try:
+            while not errors and (index := next(waiting, None)) is not None:
+                with progress.share(counted / len(items)):
+                    results[index] = function(items[index])
+        except BaseException as error:
+            errors.append(error)
+            progress.abandon()
+
+    helpers = [
+        _pool(count() - 1).submit(contextvars.copy_context().run, work)
+        for _ in range(min(count(), len(items)) - 1)
+    ]
+    work()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+    if errors:
+        raise errors[0]
+    return [results[index] for index in range(len(items))]

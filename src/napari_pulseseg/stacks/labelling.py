@@ -1,0 +1,59 @@
+"""Running a network over every frame, and gathering what it finds."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from ..imaging.compiled import Array, Integers
+from ..imaging.components import connect
+from ..imaging.frames import Frame
+from ..imaging.runs import Runs, find_runs
+from ..imaging.threads import spread
+from .stack import Stack
+
+
+def blank_labels(stack: Stack, working_bytes: float) -> Integers:
+    """Return zeroed (frame, Z, Y, X) labels, if they and the work on them fit in memory."""
+    stack.require_memory(working_bytes, result=4)
+    # 32 bits leave room for any id that a user paints later.
+    return np.zeros((len(stack.frames), *stack.volume_shape), np.int32)
+
+
+def label_frames(
+    stack: Stack, label: Callable[[Frame, Integers], int], working_bytes: float
+) -> Integers:
+    """Label each frame on its own, with ids that are unique over the stack.
+
+    `label` numbers a frame's objects from 1 in a zeroed volume, and returns their count.
+    """
+    labels, numbers = blank_labels(stack, working_bytes), range(len(stack.frames))
+    counts = spread(lambda n: label(stack.read(stack.frames[n]), labels[n]), numbers, counted=True)
+    before = np.cumsum(counts, dtype=np.int32)
+    spread(lambda n: np.add(labels[n], before[n - 1], labels[n], where=labels[n] > 0), numbers[1:])
+    return stack.restore(labels)
+
+
+def labelled_runs(frame: Frame, name: str) -> Runs:
+    """Return a frame of labels as runs of integer ids; a boolean mask is labelled by component."""
+    volume = frame.pixels[0]
+    if volume.dtype.kind == "f":
+        volume = np.where(np.isfinite(volume), volume, 0)
+    runs = find_runs(volume if frame.area is None else volume * frame.area)
+    if volume.dtype == bool:
+        return runs._replace(value=connect(runs, frame.shape)[0].astype(np.int64))
+    if volume.dtype.kind == "f" and (runs.value % 1).any():
+        raise ValueError(f"{name} must hold whole numbers, one for each object, or be a mask.")
+    wide = np.uint64 if volume.dtype.kind == "u" and volume.itemsize == 8 else np.int64
+    return runs._replace(value=runs.value.astype(wide))
+
+
+def gather(stack: Stack, tables: Sequence[dict[str, Array]]) -> pd.DataFrame:
+    """Join one table a frame, putting the frame's position after the first column."""
+    names = [name for name in tables[0] if name != "z" or "Z" in stack.axes]
+    table = pd.DataFrame({name: np.concatenate([t[name] for t in tables]) for name in names})
+    rows = [len(next(iter(t.values()))) for t in tables]
+    positions = np.repeat(np.array(stack.frames, np.int64), rows, axis=0)
+    for place, name in enumerate(stack.frame_columns):
+        table.insert(1 + place, name, positions[:, place])
+    return table

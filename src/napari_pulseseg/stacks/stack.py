@@ -1,0 +1,144 @@
+"""An input array with its axes understood: a series of frames, each a volume with channels."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from ..imaging import threads
+from ..imaging.compiled import Array, Floats
+from ..imaging.frames import Frame
+from .axes import Content, resolve
+from .memory import require_memory
+from .reading import FrameReader, as_array
+
+Index = tuple[int, ...]
+
+
+class Stack:
+    """Checks a tool's input and the options that every tool shares, and hands out its frames.
+
+    Attributes
+    ----------
+    axes, shape
+        The result's: the input's without the channel axis.
+    frames
+        Each frame's index along the I axes and then T, so that time runs fastest.
+    frame_columns
+        The names of those indices in a table.
+    volume_shape, spacing
+        One frame's, as (Z, Y, X).
+    """
+
+    def __init__(
+        self,
+        data: Any,
+        axes: str | None = None,
+        *,
+        name: str = "image",
+        content: Content = "image",
+        channel: int | None = None,
+        spacing: Sequence[float] | None = None,
+        mask: Any = None,
+    ) -> None:
+        data = as_array(data, name)
+        given = resolve(data.shape, axes, getattr(data, "dims", ()), content)
+        lengths = dict(zip(given, data.shape, strict=True))
+        self.name, self.axes = name, given.replace("C", "")
+        self.shape = tuple(n for a, n in zip(given, data.shape, strict=True) if a != "C")
+        self.volume_shape = tuple(lengths.get(letter, 1) for letter in "ZYX")
+        self.spacing = self._checked_spacing(spacing)
+
+        available = lengths.get("C", 1)
+        last = given.rstrip(".")[-1]
+        self.rgb = channel is None and content != "labels" and last == "C" and available in (3, 4)
+        chosen = slice(0, 3) if self.rgb else _checked_channel(channel, available)
+        self.channels = chosen.stop - chosen.start
+
+        self._frame_dims = _frame_dims(self.axes)
+        self.frames = list(itertools.product(*(range(self.shape[d]) for d in self._frame_dims)))
+        repeats = self.axes.count("I")
+        self.frame_columns = ["i"] if repeats == 1 else [f"i{n}" for n in range(repeats)]
+        self.frame_columns += ["t"] * ("T" in self.axes)
+        self._reader = FrameReader(data, given, _frame_dims(given), chosen)
+        self._mask = None if mask is None else self._checked_mask(as_array(mask, "mask"))
+
+    def coordinates(self, table: Any, rows: int) -> Floats:
+        """Return a table's position columns as (rows, ndim), in the order of the result's axes."""
+        names = {d: a.lower() for d, a in enumerate(self.axes) if a in "ZYX"}
+        names.update(zip(self._frame_dims, self.frame_columns, strict=True))
+        points = np.zeros((rows, len(self.axes)))
+        for dim, name in names.items():
+            points[:, dim] = table[name]
+        return points
+
+    def read(self, index: Index) -> Frame:
+        """Load one frame."""
+        pixels, area = self._reader(index), None
+        if self._mask is not None:
+            drawn = self._mask.read(index if self._mask.frame_columns else ()).pixels[0]
+            area = (drawn != 0) & np.isfinite(drawn)
+        if np.ma.isMaskedArray(pixels):
+            known = ~np.ma.getmaskarray(pixels).any(axis=0)
+            pixels, area = np.asarray(pixels), known if area is None else area & known
+        return Frame(pixels, area, self.rgb)
+
+    def restore(self, volumes: Array) -> Array:
+        """Turn (frame, Z, Y, X) into the input's order of axes."""
+        order = self._frame_dims + [self.axes.index(a) for a in "ZYX" if a in self.axes]
+        order += [dim for dim in range(len(self.axes)) if dim not in order]
+        arranged = volumes.reshape([self.shape[dim] for dim in order])
+        return np.ascontiguousarray(arranged.transpose(np.argsort(order)))
+
+    def require_one_channel(self) -> None:
+        """Refuse channels that are not colour, for a tool that cannot combine them."""
+        if self.channels > 1 and not self.rgb:
+            raise ValueError(
+                f"The {self.name} has {self.channels} channels: "
+                f"choose a channel from 0 to {self.channels - 1}."
+            )
+
+    def require_memory(self, working: float, result: float = 0) -> None:
+        """Refuse a job that cannot fit, given its bytes a pixel for work and for the result."""
+        at_once = min(len(self.frames), threads.count())
+        needed = math.prod(self.volume_shape) * (working * at_once + result * len(self.frames))
+        require_memory(needed, f"The {self.name}", "crop it or use a lower resolution")
+
+    def _checked_spacing(self, spacing: Sequence[float] | None) -> tuple[float, float, float]:
+        spatial = [letter for letter in self.axes if letter in "ZYX"]
+        given = np.ones(len(spatial)) if spacing is None else np.asarray(spacing)
+        numbers = given.dtype.kind in "uif" and given.shape == (len(spatial),)
+        if not (numbers and np.isfinite(given).all() and (given > 0).all()):
+            raise ValueError(
+                f"spacing must be one positive number for each of {', '.join(spatial)}, "
+                f"not {spacing!r}."
+            )
+        step = dict(zip(spatial, map(float, given), strict=True))
+        return step.get("Z", step["X"]), step["Y"], step["X"]
+
+    def _checked_mask(self, mask: Any) -> "Stack":
+        spatial = {a: n for a, n in zip(self.axes, self.shape, strict=True) if a in "ZYX"}
+        choices = {tuple(spatial.values()): "".join(spatial), self.shape: self.axes}
+        if tuple(mask.shape) not in choices:
+            raise ValueError(
+                f"mask must have the shape {' or '.join(map(str, choices))}, "
+                f"not {tuple(mask.shape)}."
+            )
+        return Stack(mask, choices[tuple(mask.shape)], name="mask", content="labels")
+
+
+def _frame_dims(axes: str) -> list[int]:
+    return [dim for kind in "IT" for dim, letter in enumerate(axes) if letter == kind]
+
+
+def _checked_channel(channel: int | None, available: int) -> slice:
+    if channel is None:
+        return slice(0, available)
+    if isinstance(channel, bool) or not isinstance(channel, Integral):
+        raise TypeError(f"channel must be a whole number, not {channel!r}.")
+    if not 0 <= channel < available:
+        raise ValueError(f"channel must be from 0 to {available - 1}, not {channel}.")
+    return slice(int(channel), int(channel) + 1)

@@ -1,0 +1,1 @@
+"""One module a tool: its signature, defaults and docstring."""

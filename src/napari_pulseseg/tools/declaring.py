@@ -1,0 +1,129 @@
+"""A parameter is declared once, in its tool's signature. Checks, help and controls follow."""
+
+import functools
+import inspect
+import textwrap
+import typing
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, ParamSpec, TypeVar
+
+from ..imaging.progress import Report, reporting
+
+_Parameters = ParamSpec("_Parameters")
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True)
+class About:
+    """What a parameter does. With a `label` it gets a control, folded away unless `plain`."""
+
+    help: str
+    label: str = ""
+    limits: tuple[float, float] | None = None
+    plain: bool = False
+    none: str = "automatic"  # what a control shows for None
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One parameter of a tool."""
+
+    name: str
+    default: Any
+    about: About
+    kind: Any
+    optional: bool
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        """The allowed words, if it is one of a few."""
+        return typing.get_args(self.kind) if typing.get_origin(self.kind) is Literal else ()
+
+    @property
+    def allowed(self) -> str:
+        """The allowed values in words, or nothing if only the tool can tell."""
+        if self.choices:
+            return " or ".join(f'"{choice}"' for choice in self.choices)
+        if self.about.limits:
+            low, high = (f"{limit:,.12g}" for limit in self.about.limits)
+            return f"a {'whole ' * (self.kind is int)}number from {low} to {high}"
+        return ""
+
+    def checked(self, value: Any) -> Any:
+        """Return a value as its declared type, so that kernels are compiled for one only."""
+        if not self.allowed or (value is None and self.optional):
+            return value
+        complaint = f"{self.name} must be {self.allowed}, not {value!r}."
+        wanted = str if self.choices else Integral if self.kind is int else Real
+        if isinstance(value, bool) or not isinstance(value, wanted):
+            raise TypeError(complaint)
+        limits = self.about.limits
+        if not (
+            limits[0] <= typing.cast("float", value) <= limits[1]
+            if limits
+            else value in self.choices
+        ):
+            raise ValueError(complaint)
+        return self.kind(value) if limits else value
+
+
+def parameters(function: Callable[..., Any]) -> list[Parameter]:
+    """Return the parameters that a function declares."""
+    found = []
+    for name, declared in inspect.signature(function).parameters.items():
+        kind, about = typing.get_args(declared.annotation)
+        union = typing.get_origin(kind) in (UnionType, typing.Union)
+        kinds = typing.get_args(kind) if union else (kind,)
+        found.append(Parameter(name, declared.default, about, kinds[0], NoneType in kinds))
+    return found
+
+
+def tool(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
+    """Check a public function's arguments, run it under its `progress`, and complete its help."""
+    declared = {parameter.name: parameter for parameter in parameters(function)}
+    signature = inspect.signature(function)
+
+    @functools.wraps(function)
+    def run(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> _Result:
+        bound = signature.bind(*args, **kwargs)
+        bound.apply_defaults()
+        bound.arguments = {k: declared[k].checked(value) for k, value in bound.arguments.items()}
+        report = bound.arguments.get("progress")
+        if report is not None and not callable(report):
+            raise TypeError(f"progress must be a function of one number, not {report!r}.")
+        with reporting(report):
+            return function(*bound.args, **bound.kwargs)
+
+    entries = "".join(
+        f"{p.name}{f' : {p.allowed}' * bool(p.allowed)}\n"
+        + textwrap.fill(p.about.help, 96, initial_indent="    ", subsequent_indent="    ")
+        + "\n"
+        for p in declared.values()
+    )
+    section = f"Parameters\n----------\n{entries}\nReturns\n"
+    run.__doc__ = inspect.cleandoc(function.__doc__ or "").replace("Returns\n", section, 1)
+    return run
+
+
+Axes = Annotated[
+    str | None,
+    About(
+        "One letter a dimension, in any order: Y and X, Z (depth), T (time), C (channels) and "
+        "I (separate images). Left out, it comes from xarray's names or a shape that is clear."
+    ),
+]
+Channel = Annotated[int | None, About("The one channel to use, counted from 0.")]
+Spacing = Annotated[
+    Sequence[float] | None, About("The pixel size along each spatial axis, in the input's order.")
+]
+Area = Annotated[
+    Any, About("The area to work in: non-zero inside, shaped like the result or like one frame.")
+]
+Progress = Annotated[
+    Report | None,
+    About("Called with the fraction done, from any thread. Raise `Cancelled` in it to stop."),
+]
+Seed = Annotated[int, About("The seed of the random numbers.", "Seed", (0, 2**31 - 1))]

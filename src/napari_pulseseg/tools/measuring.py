@@ -1,0 +1,93 @@
+"""Measurements of labelled objects."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import pandas as pd
+
+from ..imaging.compiled import Array
+from ..imaging.measuring import Objects
+from ..imaging.threads import spread
+from ..stacks.axes import letter_for
+from ..stacks.labelling import gather, labelled_runs
+from ..stacks.reading import as_array
+from ..stacks.stack import Index, Stack
+from .declaring import About, Area, Axes, Progress, Spacing, tool
+
+
+@tool
+def measure(
+    labels: Annotated[Any, About("Labels from any source, or a boolean mask.")],
+    image: Annotated[
+        Any,
+        About(
+            "What to take intensities from: an array, or a dict of arrays by name. Each has the "
+            "labels' shape, and may have channels, last or where `axes` has its C."
+        ),
+    ] = None,
+    *,
+    axes: Axes = None,
+    spacing: Spacing = None,
+    mask: Area = None,
+    progress: Progress = None,
+) -> pd.DataFrame:
+    """Measure the position, size, shape and intensity of every object in every frame.
+
+    Returns
+    -------
+    DataFrame
+        One row an object and frame. Positions and sizes are in the units of `spacing`, and `t`
+        counts frames. Intensity columns end in the image's name and the channel's number, where
+        there are any.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> labels = np.zeros((20, 30), int)
+    >>> labels[5:10, 10:20] = 7
+    >>> table = measure(labels, {"GFP": labels * 2.0}, spacing=(0.5, 0.5))
+    >>> table[["label", "y", "x", "area", "intensity_mean_GFP"]]
+       label    y     x  area  intensity_mean_GFP
+    0      7  3.5  7.25  12.5                14.0
+    """
+    labels = as_array(labels, "labels")
+    own_axes = axes
+    if isinstance(axes, str) and len(axes.strip()) > len(labels.shape):
+        own_axes = axes.upper().replace("C", "")
+    stack = Stack(labels, own_axes, name="labels", content="labels", spacing=spacing, mask=mask)
+    if stack.shape != tuple(labels.shape):
+        raise ValueError('labels have no channels: if each has its own labels, use "I" in axes.')
+    stack.require_memory(16)
+    named = image if isinstance(image, Mapping) else {} if image is None else {"": image}
+    images = {name: _beside(stack, data, str(name), axes) for name, data in named.items()}
+
+    def measure_frame(index: Index) -> dict[str, Array]:
+        objects = Objects(labelled_runs(stack.read(index), "labels"), stack.volume_shape)
+        table = {"label": objects.labels, **objects.geometry(stack.spacing, "Z" in stack.axes)}
+        for name, source in images.items():
+            frame = source.read(index)
+            for number, channel in enumerate(frame.pixels):
+                ending = f"_{name}" * (name != "") + f"_{number}" * (source.channels > 1)
+                columns = objects.intensity(channel, frame.area)
+                table |= {statistic + ending: values for statistic, values in columns.items()}
+        return table
+
+    return gather(stack, spread(measure_frame, stack.frames, counted=True))
+
+
+def _beside(labels: Stack, image: Any, name: str, axes: str | None) -> Stack:
+    """Return an image that lies on the labels. Only where C was not named can it hold alpha."""
+    name = f"image {name}".strip()
+    image = as_array(image, name)
+    letters, named = labels.axes, False
+    if len(image.shape) == len(letters) + 1:
+        given = (axes or "").strip().upper() or [letter_for(d) for d in getattr(image, "dims", ())]
+        named = "C" in given
+        place = given.index("C") if named else len(letters)
+        letters = letters[:place] + "C" + letters[place:]
+    if tuple(n for d, n in enumerate(image.shape) if letters[d : d + 1] != "C") == labels.shape:
+        return Stack(image, letters, name=name, content="labels" if named else "image")
+    raise ValueError(
+        f"The {name} has the shape {tuple(image.shape)} and the labels {labels.shape}: "
+        "they must agree, apart from channels that come last or are named in axes."
+    )
