@@ -1,0 +1,1 @@
+"""Pulse-coupled neural networks (Deng and Ma 2012)."""

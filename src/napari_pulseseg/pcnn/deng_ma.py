@@ -1,0 +1,55 @@
+"""Deng and Ma's modified network (eqs 22-25), stopped by cross-entropy."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..imaging.compiled import Mask
+from ..imaging.frames import Frame, Levels
+from .extinction import Network, Parameters
+
+WORKING_BYTES = 16
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """The paper's automatic parameters, and where to stop."""
+
+    levels: Levels
+    parameters: Parameters | None  # None if there is nothing to find
+    plane_gap: float
+    iteration: int
+
+    @property
+    def halo(self) -> int:
+        """How far a pixel's influence reaches: one neighbour an iteration."""
+        return self.iteration
+
+
+def estimate(
+    sample: Frame, k: float, decay: float, plane_gap: float = 1.0
+) -> tuple[Estimates, Mask]:
+    """Return the estimates, and the sample's own pulses, which finding the stop gives for free."""
+    levels = Levels.estimate([sample])
+    network = Network(sample, levels, plane_gap)
+    if not network.darkest < network.peak:  # the cross-entropy of a constant image never rises
+        return Estimates(levels, None, plane_gap, 0), np.zeros(sample.shape, bool)
+    parameters = Parameters(network.peak, k * network.peak, decay)
+    least = network.cross_entropy()
+    while True:
+        network.step(parameters)
+        entropy = network.cross_entropy()
+        if entropy > least or not network.firing:
+            estimates = Estimates(levels, parameters, plane_gap, network.iteration - 1)
+            return estimates, network.pulses(previous=True)
+        least = entropy
+
+
+def apply(block: Frame, estimates: Estimates) -> Mask:
+    """Return the pulses at the estimated iteration."""
+    if estimates.parameters is None:
+        return np.zeros(block.shape, bool)
+    network = Network(block, estimates.levels, estimates.plane_gap)
+    while network.firing and network.iteration < estimates.iteration:
+        network.step(estimates.parameters)
+    return network.pulses()
