@@ -1,0 +1,1 @@
+"""Locally excitatory, globally inhibitory oscillator networks (Yang et al. 1999)."""
