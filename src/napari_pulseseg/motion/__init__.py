@@ -1,0 +1,1 @@
+"""The pulse-coupled network with a phasic receptor."""
