@@ -1,0 +1,20 @@
+"""Each paper's own model with its own parameters, for whoever must reproduce or cite it."""
+
+from .tools.matching import match_template
+from .tools.motion import extract_motion
+from .tools.objects import segment_objects
+from .tools.pulses import classic_pcnn, firing_periods, firing_times, simplified_pcnn
+from .tools.regions import segment_regions
+from .tools.skeletons import extract_skeleton
+
+__all__ = [
+    "classic_pcnn",
+    "extract_motion",
+    "extract_skeleton",
+    "firing_periods",
+    "firing_times",
+    "match_template",
+    "segment_objects",
+    "segment_regions",
+    "simplified_pcnn",
+]

@@ -1,0 +1,1 @@
+"""Skeleton graphs from a dynamic self-organising map (Chang and Liao)."""

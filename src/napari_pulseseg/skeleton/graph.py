@@ -1,0 +1,105 @@
+"""Linked neurons as flat arrays: merging their triangles, and tracing their branches."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..imaging.compiled import Array, Floats, Integers, kernel
+from ..imaging.progress import checkpoint
+
+
+class Branches(NamedTuple):
+    """Branch i runs through the points `members[starts[i]:starts[i + 1]]`."""
+
+    members: Integers
+    starts: Integers
+
+
+def unique_links(pairs: Integers) -> Integers:
+    """Return each pair of different points once, the lower first."""
+    low, high = np.minimum(*pairs.T), np.maximum(*pairs.T)
+    base = high.max(initial=0) + 1
+    return np.column_stack(np.divmod(np.unique((low * base + high)[low != high]), base))
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Points as (z, y, x) in pixels, each with its count of object pixels and its label."""
+
+    points: Floats
+    sizes: Floats
+    labels: Array
+    links: Integers
+
+    @classmethod
+    def empty(cls) -> "Graph":
+        """Return a graph with no points."""
+        return cls(np.empty((0, 3)), np.empty(0), np.empty(0, np.int64), np.empty((0, 2), np.int64))
+
+    @property
+    def degrees(self) -> Integers:
+        """Each point's number of links."""
+        return np.bincount(self.links.ravel(), minlength=len(self.points))
+
+    def _adjacency(self) -> tuple[Integers, Integers, Integers]:
+        """Return where each point's entries start, and each entry's neighbour and link."""
+        order = np.argsort(self.links.ravel(), kind="stable")
+        return np.r_[0, np.cumsum(self.degrees)], self.links.ravel()[order ^ 1], order // 2
+
+    def without_triangles(self) -> "Graph":
+        """Replace three points that are all linked by their mean, until there are none."""
+        graph = self
+        while True:
+            checkpoint()
+            leaders = _disjoint_triangles(*graph._adjacency()[:2])
+            kept, group, members = np.unique(leaders, return_inverse=True, return_counts=True)
+            if len(kept) == len(leaders):
+                return graph
+            points = np.column_stack([np.bincount(group, c) / members for c in graph.points.T])
+            sizes = np.bincount(group, graph.sizes).astype(float)
+            graph = Graph(points, sizes, graph.labels[kept], unique_links(group[graph.links]))
+
+    def branches(self) -> Branches:
+        """Trace from node to node; a ring ends where it starts, and unlinked points are dropped."""
+        return Branches(*_trace(*self._adjacency()))
+
+
+@kernel
+def _disjoint_triangles(starts: Integers, neighbours: Integers) -> Integers:
+    count = len(starts) - 1
+    leaders, taken, beside = np.arange(count), np.zeros(count, np.bool_), np.full(count, -1)
+    for a in range(count):
+        for b in neighbours[starts[a] : starts[a + 1]]:
+            beside[b] = a
+        for b in neighbours[starts[a] : starts[a + 1]]:
+            for c in neighbours[starts[b] : starts[b + 1]]:
+                if beside[c] == a and not (taken[a] or taken[b] or taken[c]):
+                    leaders[b] = leaders[c] = a
+                    taken[a] = taken[b] = taken[c] = True
+    return leaders
+
+
+@kernel
+def _trace(starts: Integers, neighbours: Integers, links: Integers) -> tuple[Integers, Integers]:
+    members, bounds = np.empty(len(links), np.int64), np.zeros(len(links) // 2 + 1, np.int64)
+    walked = np.zeros(len(links) // 2, np.bool_)
+    size = count = 0
+    for rings in (False, True):  # whatever no node leads to is a ring
+        for origin in range(len(starts) - 1):
+            if (starts[origin + 1] - starts[origin] == 2) != rings:
+                continue
+            for first in range(starts[origin], starts[origin + 1]):
+                if walked[links[first]]:
+                    continue
+                members[size], entry = origin, first
+                size += 1
+                while not walked[links[entry]]:
+                    walked[links[entry]] = True
+                    point = members[size] = neighbours[entry]
+                    size += 1
+                    if starts[point + 1] - starts[point] == 2:
+                        entry = starts[point] + walked[links[starts[point]]]
+                count += 1
+                bounds[count] = size
+    return members[:size], bounds[: count + 1]

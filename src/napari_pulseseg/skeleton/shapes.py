@@ -1,0 +1,131 @@
+"""The pixels of each connected shape, and what can be read off them before any learning."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..imaging.compiled import Array, Floats, Integers, kernel
+from ..imaging.components import connect
+from ..imaging.neighbours import Lattice
+from ..imaging.progress import checkpoint
+from ..imaging.runs import Runs
+from ..imaging.threads import bands, spread
+
+
+@dataclass(frozen=True)
+class Shapes:
+    """Object pixels, grouped by connected shape and in raster order within each.
+
+    Attributes
+    ----------
+    pixels
+        (n, 3) positions, in units of the finest spacing; `step` is one pixel in those units.
+    starts
+        Where each shape's pixels begin, and where the last one's end.
+    labels
+        Each shape's label.
+    earlier
+        For each pixel and each neighbour that precedes it, that neighbour's row if it is in the
+        same shape, or -1. `lengths` are the distances to those neighbours.
+    """
+
+    pixels: Floats
+    step: Floats
+    starts: Integers
+    labels: Array
+    earlier: Integers
+    lengths: Floats
+
+    @classmethod
+    def from_runs(cls, runs: Runs, shape: tuple[int, ...], step: Floats) -> "Shapes":
+        """Gather the shapes of a volume of labels; touching labels stay apart."""
+        piece, count = connect(runs, shape)
+        order = np.argsort(piece, kind="stable")
+        length = (runs.stop - runs.start)[order]
+        before = np.r_[0, np.cumsum(length)]
+        flat = np.repeat(runs.start[order] - before[:-1], length) + np.arange(before[-1])
+        first = np.searchsorted(piece[order], np.arange(1, count + 2))
+        starts, lattice = before[first], Lattice(shape)
+        places = np.column_stack(np.unravel_index(flat, shape))
+        keys = np.ravel_multi_index(tuple((places + lattice.border).T), lattice.padded)
+        # Set so far apart, no pixel finds a neighbour in another shape.
+        keys += np.repeat(np.arange(count) * lattice.size, np.diff(starts))
+        half = len(lattice.steps) // 2
+        earlier = np.empty((len(keys), half), np.int32)
+        for band in bands(len(keys)):
+            checkpoint()
+            _find_earlier(keys, lattice.offsets[:half], band.start, band.stop, earlier)
+        lengths = np.linalg.norm(lattice.steps[:half] * step, axis=1)
+        return cls(places * step, step, starts, runs.value[order][first[:-1]], earlier, lengths)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def owners(self) -> Integers:
+        """Each pixel's shape."""
+        return np.repeat(np.arange(len(self)), np.diff(self.starts))
+
+    def stroke_widths(self) -> Floats:
+        """Return each shape's median, over its pixels, of the shortest chord through the pixel."""
+        chords = np.full(len(self.pixels), np.inf)
+        for direction, length in enumerate(self.lengths):
+            checkpoint()
+            _shorten_chords(self.earlier, direction, length, chords)
+        middles = (self.starts[:-1] + self.starts[1:]) // 2
+        return np.asarray(chords[np.lexsort((chords, self.owners))][middles])
+
+    def endpoints(self, limits: Floats) -> tuple[Floats, Integers]:
+        """Return the middle of each row, column or plane of a shape that spans under its limit."""
+        scans = spread(lambda a: _scan(self.pixels, self.starts, a, self.step[a], limits), range(3))
+        return np.concatenate([s[0] for s in scans]), np.concatenate([s[1] for s in scans])
+
+
+@kernel
+def _find_earlier(keys: Integers, offsets: Integers, first: int, last: int, out: Integers) -> None:
+    for k in range(len(offsets)):
+        other = np.searchsorted(keys, keys[first] + offsets[k])
+        for i in range(first, last):
+            while keys[other] < keys[i] + offsets[k]:
+                other += 1
+            out[i, k] = other if keys[other] == keys[i] + offsets[k] else -1
+
+
+@kernel
+def _shorten_chords(earlier: Integers, direction: int, length: float, chords: Floats) -> None:
+    count = np.ones(len(chords), np.int32)
+    for i in range(len(chords)):
+        if earlier[i, direction] >= 0:
+            count[i] += count[earlier[i, direction]]
+    for i in range(len(chords) - 1, -1, -1):  # hand each chord's full count back along it
+        if earlier[i, direction] >= 0:
+            count[earlier[i, direction]] = count[i]
+        chords[i] = min(chords[i], count[i] * length)
+
+
+@kernel
+def _scan(
+    pixels: Floats, starts: Integers, axis: int, step: float, limits: Floats
+) -> tuple[Floats, Integers]:
+    points, owners, count = np.empty((len(pixels), 3)), np.empty(len(pixels), np.int64), 0
+    for shape in range(len(starts) - 1):
+        own = pixels[starts[shape] : starts[shape + 1]]
+        origin = own[:, axis].min()
+        lines = round((own[:, axis].max() - origin) / step) + 1
+        low, high = np.full((lines, 3), np.inf), np.full((lines, 3), -np.inf)
+        for i in range(len(own)):
+            line = round((own[i, axis] - origin) / step)
+            for d in range(3):
+                low[line, d] = min(low[line, d], own[i, d])
+                high[line, d] = max(high[line, d], own[i, d])
+        for line in range(lines):
+            span = 0.0
+            for d in range(3):
+                span += (high[line, d] - low[line, d]) ** 2
+                points[count, d] = (high[line, d] + low[line, d]) / 2
+            if span < limits[shape] ** 2:
+                owners[count] = shape
+                count += 1
+                if count == len(pixels):
+                    return points, owners
+    return points[:count].copy(), owners[:count].copy()
