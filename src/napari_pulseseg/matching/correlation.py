@@ -40,8 +40,6 @@ class Correlator:
 
         self._spectra = spread(prepare, self._tiles)
         usable = energy > ENERGY_FLOOR * energy.max()
-        # A place is outside the area to work in if the template's centre is.
-        usable &= ~np.isnan(plane[shape[0] // 2 :, shape[1] // 2 :][: places[0], : places[1]])
         self._weights = np.divide(1, np.sqrt(energy), out=np.zeros_like(energy), where=usable)
 
     def scores(self, template: Floats) -> Floats:

@@ -64,7 +64,7 @@ def _from_shape(shape: Sequence[int], content: Content) -> str:
     dims = [d for d, length in enumerate(shape) if length != 1]
     letters = "TYX" if content == "movie" and len(shape) > 2 else "YX"
     if content != "labels" and len(dims) > 2 and shape[dims[-1]] in (3, 4):
-        letters = letters[-(len(dims) - 1) :] + "C"
+        letters = letters[-(len(shape) - 1) :] + "C"
     if len(dims) > len(letters):
         examples = {3: '"ZYX", "TYX" or "CYX"', 4: '"TZYX" or "TCYX"'}.get(len(shape), '"TCZYX"')
         raise ValueError(

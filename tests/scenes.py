@@ -1,0 +1,42 @@
+"""Small pictures with known contents."""
+
+import numpy as np
+from scipy import ndimage as ndi
+
+CENTRES = [(16, 16), (16, 50), (44, 32), (48, 66)]
+
+
+def spots(centres=CENTRES, seed=0, shape=(64, 80)):
+    """Bright discs of radius 7 on a dim, noisy ground."""
+    y, x = np.indices(shape)
+    discs = sum(np.hypot(y - cy, x - cx) < 7 for cy, cx in centres)
+    noise = np.random.default_rng(seed).normal(0, 2, shape)
+    return (25 + 180 * ndi.gaussian_filter(discs * 1.0, 0.7) + noise).astype(np.uint8)
+
+
+def clouds(shape=(96, 112), seed=0, grain=1.5):
+    field = ndi.gaussian_filter(np.random.default_rng(seed).normal(size=shape), grain)
+    return np.rint((field - field.min()) / np.ptp(field) * 255).astype(np.uint8)
+
+
+def movie(frames=10):
+    """One still disc, and one that moves 4 px a frame along row 44."""
+    return np.stack([spots([(16, 16), (44, 12 + 4 * t)], seed=t) for t in range(frames)])
+
+
+def cross(side=100, width=9):
+    mask = np.zeros((side, side), bool)
+    middle = slice(side // 2 - width // 2, side // 2 + width // 2 + 1)
+    mask[middle, 10:-10] = mask[10:-10, middle] = True
+    return mask
+
+
+def ring(radius=35, width=8):
+    y, x = np.indices((2 * radius + 30,) * 2) - (radius + 15)
+    return np.abs(np.hypot(y, x) - radius) < width / 2
+
+
+def same_partition(a, b):
+    """Whether two label images differ at most in their numbering."""
+    pairs = np.unique(np.stack([a.ravel(), b.ravel()]), axis=1).shape[1]
+    return np.array_equal(a > 0, b > 0) and pairs == len(np.unique(a)) == len(np.unique(b))
