@@ -1,2 +1,83 @@
 name: napari-pulseseg
 display_name: PulseSeg
+visibility: public
+categories: [Segmentation, Image Processing, Measurement, Annotation]
+
+contributions:
+  commands:
+    - id: napari-pulseseg.objects
+      title: Segment objects (PCNN)
+      python_name: napari_pulseseg.widgets.labelling:ObjectsWidget
+    - id: napari-pulseseg.regions
+      title: Segment regions (LEGION)
+      python_name: napari_pulseseg.widgets.labelling:RegionsWidget
+    - id: napari-pulseseg.motion
+      title: Extract motion (phasic PCNN)
+      python_name: napari_pulseseg.widgets.labelling:MotionWidget
+    - id: napari-pulseseg.match
+      title: Match template
+      python_name: napari_pulseseg.widgets.matching:MatchWidget
+    - id: napari-pulseseg.skeleton
+      title: Extract skeleton (DSOM)
+      python_name: napari_pulseseg.widgets.skeletons:SkeletonWidget
+    - id: napari-pulseseg.sample_galaxies
+      title: "Objects: galaxies"
+      python_name: napari_pulseseg.samples:galaxies
+    - id: napari-pulseseg.sample_nuclei
+      title: "Objects: simulated nuclei, DAPI and GFP"
+      python_name: napari_pulseseg.samples:nuclei
+    - id: napari-pulseseg.sample_bricks
+      title: "Regions: bricks"
+      python_name: napari_pulseseg.samples:bricks
+    - id: napari-pulseseg.sample_moving_cells
+      title: "Motion: simulated cells"
+      python_name: napari_pulseseg.samples:moving_cells
+    - id: napari-pulseseg.sample_tissue
+      title: "Matching: stained tissue and a patch"
+      python_name: napari_pulseseg.samples:tissue
+    - id: napari-pulseseg.sample_vessels
+      title: "Skeleton: retinal vessels"
+      python_name: napari_pulseseg.samples:vessels
+
+  widgets:
+    - command: napari-pulseseg.objects
+      display_name: Segment objects (PCNN)
+    - command: napari-pulseseg.regions
+      display_name: Segment regions (LEGION)
+    - command: napari-pulseseg.motion
+      display_name: Extract motion (phasic PCNN)
+    - command: napari-pulseseg.match
+      display_name: Match template
+    - command: napari-pulseseg.skeleton
+      display_name: Extract skeleton (DSOM)
+
+  menus:
+    napari/layers/segment:
+      - command: napari-pulseseg.objects
+      - command: napari-pulseseg.regions
+    napari/layers/track:
+      - command: napari-pulseseg.motion
+    napari/layers/annotate:
+      - command: napari-pulseseg.match
+    napari/layers/measure:
+      - command: napari-pulseseg.skeleton
+
+  sample_data:
+    - key: galaxies
+      display_name: "Objects: galaxies"
+      command: napari-pulseseg.sample_galaxies
+    - key: nuclei
+      display_name: "Objects: simulated nuclei, DAPI and GFP"
+      command: napari-pulseseg.sample_nuclei
+    - key: bricks
+      display_name: "Regions: bricks"
+      command: napari-pulseseg.sample_bricks
+    - key: moving_cells
+      display_name: "Motion: simulated cells"
+      command: napari-pulseseg.sample_moving_cells
+    - key: tissue
+      display_name: "Matching: stained tissue and a patch"
+      command: napari-pulseseg.sample_tissue
+    - key: vessels
+      display_name: "Skeleton: retinal vessels"
+      command: napari-pulseseg.sample_vessels

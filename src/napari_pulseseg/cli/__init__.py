@@ -1,0 +1,1 @@
+"""The `pulseseg` command."""

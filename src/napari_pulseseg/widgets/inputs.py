@@ -1,0 +1,127 @@
+"""The controls that say what to run on: the layer, its axes, a channel and a resolution."""
+
+from collections.abc import Callable
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from magicgui.widgets import ComboBox, LineEdit, Widget
+from napari.layers import Layer
+from napari.viewer import ViewerModel
+
+from ..stacks.axes import MEANINGS
+from .controls import sentence_label
+from .guessing import guess_axes
+from .source import Source, levels
+
+
+def layer_box(
+    viewer: ViewerModel, wanted: Callable[[Layer], bool], label: str, tooltip: str, **options: Any
+) -> ComboBox:
+    """Return a list of some of the viewer's layers, which napari keeps up to date."""
+
+    def choices(_: Widget) -> list[tuple[str, Layer]]:
+        return [(layer.name, layer) for layer in viewer.layers if wanted(layer)]
+
+    box = ComboBox(choices=choices, label=label, tooltip=tooltip, **options)
+    box.native.setMinimumWidth(120)  # or the longest name would set the dock's width
+    return box
+
+
+class Inputs:
+    """Shows the axes that a layer seems to have, and remembers the user's corrections."""
+
+    def __init__(
+        self, viewer: ViewerModel, kinds: tuple[type, ...], needs_time: bool, one_channel: bool
+    ) -> None:
+        self._viewer, self._needs_time, self._one_channel = viewer, needs_time, one_channel
+        self._typed: WeakKeyDictionary[Layer, str] = WeakKeyDictionary()
+        self._shown: Layer | None = None
+        self._channel_count = 0
+        self.layer = layer_box(viewer, lambda it: isinstance(it, kinds), "Layer", "The input.")
+        self.axes = LineEdit(
+            label="Axes",
+            tooltip="One letter a dimension: Y and X, Z for depth (solved as a volume), T for "
+            "time, C for channels, and I for separate images such as wells.",
+        )
+        self.meaning = sentence_label(label=" ")
+        self.channel = ComboBox(choices=self._channels, label="Channel")
+        self.level = ComboBox(
+            choices=self._levels, label="Resolution", tooltip="Which level of a multiscale layer."
+        )
+        self.widgets = self.layer, self.axes, self.meaning, self.channel, self.level
+        if viewer.layers.selection.active in self.layer.choices:
+            self.layer.value = viewer.layers.selection.active
+        self.layer.changed.connect(self.follow_layer)
+        self.axes.changed.connect(self._follow_axes)
+
+    def source(self) -> Source:
+        """Return the input as it is now."""
+        if self.layer.value is None:
+            raise ValueError("There is no layer to run on: open one, or try File > Open Sample.")
+        self._prefill()
+        return Source(self.layer.value, self.axes.value, self.level.value or 0, self.channel.value)
+
+    def follow_layer(self) -> None:
+        """Show the chosen layer's axes, and follow them if its names, units or data change."""
+        if (layer := self.layer.value) is not self._shown:
+            for event in ("axis_labels", "units", "scale", "data"):
+                if self._shown is not None:
+                    self._shown.events[event].disconnect(self._prefill)
+                if layer is not None:
+                    layer.events[event].connect(self._prefill)
+            self._shown, self._channel_count = layer, -1  # so that the channels are listed anew
+            self.level.reset_choices()
+            self.level.value = 0
+        self._prefill()
+
+    def _prefill(self) -> None:
+        layer = self.layer.value
+        axes = "" if layer is None else self._typed.get(layer, guess_axes(layer, self._needs_time))
+        with self.axes.changed.blocked():
+            self.axes.value = axes
+        self._describe()
+
+    def _follow_axes(self, axes: str) -> None:
+        if self.layer.value is not None:
+            self._typed[self.layer.value] = axes
+        self._describe()
+
+    def _lengths(self) -> list[tuple[str, int]]:
+        """Return each axis's letter and length, or nothing while the letters don't fit."""
+        layer, axes = self.layer.value, self.axes.value.strip().upper()
+        if layer is None or len(axes) != layer.ndim or not set(axes) <= set(MEANINGS):
+            return []
+        return list(zip(axes + "C", layer.data.shape, strict=False))
+
+    def _describe(self) -> None:
+        layer, lengths = self.layer.value, self._lengths()
+        self.meaning.value = ", ".join(f"{MEANINGS[a]}\xa0{n}" for a, n in lengths)
+        if layer is not None and not lengths:
+            self.meaning.value = f"Give {layer.ndim} letters from T, Z, C, I, Y and X."
+        self.level.visible = layer is not None and layer.multiscale
+        count = dict(lengths).get("C", 0)
+        self.channel.visible = count > 1
+        if count != self._channel_count:
+            self._channel_count = count
+            self.channel.reset_choices()
+            self.channel.value = self._channel_in_view() if self._must_choose() else None
+
+    def _must_choose(self) -> bool:
+        rgb = getattr(self.layer.value, "rgb", False)
+        return self._one_channel and self._channel_count > 1 and not rgb
+
+    def _channel_in_view(self) -> int:
+        layer, dim = self.layer.value, self.axes.value.strip().upper().index("C")
+        point = (0,) * layer.ndim + self._viewer.dims.point  # the viewer may not have it yet
+        place = round(layer.world_to_data(point[-layer.ndim :])[dim])
+        return int(min(max(place, 0), self._channel_count - 1))
+
+    def _channels(self, _: Widget) -> list[tuple[str, int | None]]:
+        each: list[tuple[str, int | None]] = [(str(n), n) for n in range(self._channel_count)]
+        return each if self._must_choose() else [("all", None), *each]
+
+    def _levels(self, _: Widget) -> list[tuple[str, int]]:
+        layer = self.layer.value
+        shapes = [] if layer is None else [a.shape[: layer.ndim] for a in levels(layer)]
+        coarser = [(f"{n}: " + " × ".join(map(str, s)), n) for n, s in enumerate(shapes) if n]
+        return [("full size", 0), *coarser]

@@ -1,0 +1,125 @@
+"""The widgets whose result is labels: objects, regions and motion."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from magicgui.widgets import Select, Widget
+from napari.layers import Image, Layer
+from qtpy.QtWidgets import QAbstractItemView, QSizePolicy
+
+from ..imaging.compiled import Array
+from ..imaging.progress import share
+from ..tools import motion, objects, regions
+from ..tools.measuring import measure
+from .base import Outcome, ToolWidget, Work, counted
+from .results import LabelsResult, TracksResult
+from .source import Source
+
+
+class LabellingWidget(ToolWidget):
+    """Runs a tool that gives labels, and measures them in the layers that the user picks."""
+
+    noun: ClassVar[str]
+
+    def own_controls(self) -> tuple[list[Widget], list[Widget]]:
+        """Offer the images that lie on the input."""
+        self.intensities = Select(
+            choices=self._measurable,
+            label="Also measure",
+            tooltip="Click other images to measure their intensities too. Those are offered that "
+            "lie on the input pixel for pixel.",
+        )
+        self.intensities.native.setSelectionMode(QAbstractItemView.SelectionMode.MultiSelection)
+        self.intensities.native.setFixedHeight(60)
+        self.intensities.native.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        for control in (self.layer, self.axes, self.level):
+            control.changed.connect(self._offer_images)
+        return [self.intensities], []
+
+    def reset_choices(self, *_: Any) -> None:
+        """Follow the viewer's layers; napari calls this."""
+        super().reset_choices()
+        self._offer_images()
+
+    def _offer_images(self) -> None:
+        self.intensities.reset_choices()
+        self.intensities.visible = bool(self.intensities.choices)
+
+    def _measurable(self, _: Widget) -> list[tuple[str, Layer]]:
+        try:
+            source = self._inputs.source()
+        except ValueError:
+            return []
+        others = (
+            i for i in self._viewer.layers if isinstance(i, Image) and i is not self.layer.value
+        )
+        return [(image.name, image) for image in others if source.lying_on_it(image)]
+
+    def plan(self, source: Source, tool: Callable[..., Any], keywords: dict[str, Any]) -> Work:
+        """Segment, then measure."""
+        keywords["spacing"] = source.spacing
+        images = {"": source.measurable}
+        for layer in self.intensities.value:
+            if (found := source.lying_on_it(layer)) is None:
+                raise ValueError(f"{layer.name} no longer lies on the input: unpick it.")
+            images[layer.name] = found
+
+        def work() -> Outcome:
+            with share(0.8):
+                labels = tool(source.data, **keywords)
+            tables: list[pd.DataFrame] = []
+            for name, (data, axes) in images.items():
+                with share(0.2 / len(images)):
+                    table = measure(labels, {name: data}, axes=axes, spacing=source.spacing)
+                tables.append(table.filter(regex="^intensity_") if tables else table)
+            return self.present(source, labels, pd.concat(tables, axis=1))
+
+        return work
+
+    def present(self, source: Source, labels: Array, table: pd.DataFrame) -> Outcome:
+        """Turn labels and their measurements into layers. For the worker thread."""
+        result = LabelsResult(f"{self.noun}s", table, source.placed_labels(labels))
+        return Outcome([result], f"Found {counted(len(table), self.noun)}.")
+
+
+class ObjectsWidget(LabellingWidget):
+    """Segment objects (PCNN)."""
+
+    models: ClassVar = {"published": objects.segment_objects}
+    noun = "object"
+    one_channel = True
+
+
+class RegionsWidget(LabellingWidget):
+    """Segment regions (LEGION)."""
+
+    models: ClassVar = {"published": regions.segment_regions}
+    noun = "region"
+
+
+class MotionWidget(LabellingWidget):
+    """Extract motion (phasic PCNN)."""
+
+    models: ClassVar = {"published": motion.extract_motion}
+    needs_time = True
+
+    def present(self, source: Source, labels: Array, table: pd.DataFrame) -> Outcome:
+        """Give the labels one row a track, and the tracks one row a frame."""
+        table = table.sort_values(["label", "t"], ignore_index=True)
+        tracks = table.drop(columns=["t", "orientation"], errors="ignore").groupby("label")
+        summary = tracks.mean()
+        summary.insert(0, "frames", tracks.size())
+        summary.insert(0, "first_t", table.groupby("label")["t"].min())
+
+        stack = source.stack()
+        steps = zip("zyx", stack.spacing, strict=True)
+        pixels = table.assign(**{a: table[a] / step for a, step in steps if a in table})
+        points = source.placed_points(stack.coordinates(pixels, len(table)))
+        rows = np.column_stack([table["label"], points])
+        message = f"Found {counted(len(summary), 'track')}, from the second frame on."
+        if not source.layer_axes.startswith("T"):
+            rows, message = rows[:0], f"{message} napari draws tracks only where T comes first."
+        labelled = LabelsResult("motion", summary.reset_index(), source.placed_labels(labels))
+        return Outcome([labelled, TracksResult("tracks", table, rows)], message)

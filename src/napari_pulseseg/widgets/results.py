@@ -1,0 +1,162 @@
+"""Results as napari layers. Each kind can make an empty layer, and fill a new or an old one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from napari.layers import Labels, Layer, Points, Shapes, Tracks, Vectors
+from napari.utils.colormaps import ensure_colormap
+
+from ..imaging.compiled import Array, Floats
+
+MOST_SHAPES = 5000  # napari takes seconds to add more, and then draws them slowly
+MOST_CAPTIONS = 200
+_SHAPES_A_STEP = 250
+_BRANCH_COLOURS = np.array(["cyan", "yellow", "lime", "magenta", "white", "dodgerblue"])
+
+
+@dataclass
+class Result:
+    """What goes into one layer."""
+
+    kind: ClassVar[type[Layer]]
+    suffix: str
+    features: pd.DataFrame
+
+    @property
+    def shown(self) -> bool:
+        """Whether it gets a layer at all."""
+        return True
+
+    def create(self, ndim: int) -> Layer:
+        """Return a layer to fill."""
+        return self.kind(ndim=ndim)
+
+    def fill(self, layer: Layer) -> Iterator[None]:
+        """Put the result into a layer, pausing where the window may be drawn."""
+        raise NotImplementedError
+
+
+@dataclass
+class LabelsResult(Result):
+    """Labels whose ids run from 1, with one row of features each."""
+
+    kind = Labels
+    labels: Array
+
+    def __post_init__(self) -> None:
+        # Hovering looks rows up by `index`, and the features table selects by row number.
+        rows = pd.RangeIndex(len(self.features) + 1)
+        self.features = self.features.set_index("label").reindex(rows)
+        self.features.insert(0, "index", rows)
+
+    def create(self, ndim: int) -> Layer:
+        """Return a layer of these labels."""
+        return Labels(self.labels, multiscale=False)
+
+    def fill(self, layer: Layer) -> Iterator[None]:
+        """Put the result into a layer, which has no undo history that could corrupt it."""
+        if layer.data is not self.labels:
+            layer.data = self.labels
+        yield
+        layer.features = self.features
+
+
+@dataclass
+class TracksResult(Result):
+    """Rows of (id, t, ..., y, x), sorted as napari would sort them."""
+
+    kind = Tracks
+    rows: Floats
+
+    @property
+    def shown(self) -> bool:
+        """Whether there is a track; napari refuses an empty array."""
+        return len(self.rows) > 0
+
+    def create(self, ndim: int) -> Layer:
+        """Return a layer of these tracks."""
+        return Tracks(self.rows[:1], tail_width=3)
+
+    def fill(self, layer: Layer) -> Iterator[None]:
+        """Put the result into a layer."""
+        layer.color_by = "track_id"
+        layer.data = self.rows
+        layer.features = self.features
+        yield
+
+
+@dataclass
+class MatchesResult(Result):
+    """Matches as rings of the template's size, from purple (doubtful) to yellow (sure)."""
+
+    kind = Points
+    points: Floats
+    size: float
+
+    def fill(self, layer: Layer) -> Iterator[None]:
+        """Put the result into a layer."""
+        layer.text.visible = False
+        layer.data = self.points
+        _set_features(layer, self.features)
+        layer.current_size, layer.current_face_color = self.size, "transparent"
+        if len(self.points):
+            layer.size, layer.face_color, layer.border_width = self.size, "transparent", 0.06
+            layer.border_color = ensure_colormap("viridis").map(self.features["confidence"].array)
+        visible = len(self.points) <= MOST_CAPTIONS
+        layer.text = {"string": "{confidence:.2f}", "color": "magenta", "visible": visible}
+        yield
+
+
+@dataclass
+class PathsResult(Result):
+    """Branches as paths that can be edited."""
+
+    kind = Shapes
+    paths: list[Floats]
+    line_width: float
+
+    def fill(self, layer: Layer) -> Iterator[None]:
+        """Put the result into a layer."""
+        layer.data, layer.opacity = [], 1.0
+        layer.editable = False
+        for start in range(0, len(self.paths), _SHAPES_A_STEP):
+            paths = self.paths[start : start + _SHAPES_A_STEP]
+            colours = list(_BRANCH_COLOURS.take(range(start, start + len(paths)), mode="wrap"))
+            layer.add(paths, shape_type="path", edge_width=self.line_width, edge_color=colours)
+            yield
+        layer.editable = True
+        _set_features(layer, self.features)
+
+
+@dataclass
+class SegmentsResult(Result):
+    """Branches as straight segments, each with its branch's features: for very many of them."""
+
+    kind = Vectors
+    paths: list[Floats]
+    line_width: float
+    _vectors: Floats = field(init=False)
+
+    def __post_init__(self) -> None:
+        starts = np.concatenate([path[:-1] for path in self.paths])
+        ends = np.concatenate([path[1:] for path in self.paths])
+        self._vectors = np.stack([starts, ends - starts], axis=1)
+        rows = np.repeat(self.features.index, [len(path) - 1 for path in self.paths])
+        self.features = self.features.loc[rows].reset_index(names="branch")
+
+    def fill(self, layer: Layer) -> Iterator[None]:
+        """Put the result into a layer."""
+        layer.vector_style, layer.edge_width, layer.edge_color = "line", self.line_width, "cyan"
+        layer.data = self._vectors
+        yield
+        layer.features = self.features
+
+
+def _set_features(layer: Layer, features: pd.DataFrame) -> None:
+    """Set features so that what is drawn by hand doesn't inherit the last row's measurements."""
+    unknown: dict[str, Any] = {"f": np.nan, "i": -1, "u": 0}
+    layer.features = features
+    layer.feature_defaults = {name: unknown.get(t.kind, "") for name, t in features.dtypes.items()}

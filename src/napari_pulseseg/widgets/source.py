@@ -1,0 +1,137 @@
+"""An input layer as the tools take it, and where their results lie on it."""
+
+from typing import Any
+
+import numpy as np
+from napari.layers import Layer
+
+from ..imaging.compiled import Array, Floats
+from ..stacks.axes import resolve
+from ..stacks.stack import Stack
+
+
+def levels(layer: Layer) -> list[Any]:
+    """Return a layer's arrays, the full size first."""
+    return list(layer.data) if layer.multiscale else [layer.data]
+
+
+def to_world(layer: Layer) -> Floats:
+    """Return the homogeneous matrix from a layer's full-size pixels to the world."""
+    own = np.eye(layer.ndim + 1)
+    own[:-1, :-1], own[:-1, -1] = layer.rotate @ _shear(layer) * layer.scale, layer.translate
+    return np.asarray(layer.affine.affine_matrix @ own)
+
+
+def _shear(layer: Layer) -> Floats:
+    if np.ndim(layer.shear) == 2:
+        return np.array(layer.shear)
+    matrix = np.eye(layer.ndim)
+    matrix[np.triu_indices(layer.ndim, 1)] = layer.shear
+    return matrix
+
+
+class Source:
+    """What a run needs of a layer, read in the GUI thread so that the worker never touches it.
+
+    Attributes
+    ----------
+    data, axes
+        For the tool; a colour layer's axes end in C.
+    spacing
+        The pixel size in the world, along the spatial axes.
+    notes
+        What a result's metadata says of its inputs.
+    geometry
+        The keywords that lay a result layer on the input.
+    """
+
+    def __init__(self, layer: Layer, axes: str, level: int, channel: int | None) -> None:
+        self.name, self.data, self.channel = layer.name, levels(layer)[level], channel
+        self.rgb = getattr(layer, "rgb", False)
+        self._shape = self.data.shape[: layer.ndim]
+        self._axes = resolve(self._shape, axes)
+        if self.rgb and "C" in self._axes:
+            raise ValueError("A colour layer already has its channels: use no C in axes.")
+        self.axes = self._axes + "C" * self.rgb
+        # napari lines layers up by their last dimensions, so only a first one can be left out.
+        self._dims = list(range(self._axes.startswith("C"), layer.ndim))
+        self.layer_axes = self._axes[self._dims[0] :]
+        factors = np.divide(layer.data.shape[: layer.ndim], self._shape)
+        self.geometry = _geometry(layer, factors, self._dims)
+        self.spacing, unit = _calibration(layer, factors, self._axes)
+        self.notes: dict[str, Any] = {"layer": layer.name, "level": level, "unit": unit}
+        self._world, self._units = to_world(layer), layer.units
+        self._full_shape = layer.data.shape[: layer.ndim]
+
+    def stack(self) -> Stack:
+        """Return the input as the tools see it."""
+        return Stack(self.data, self.axes, spacing=self.spacing)
+
+    def placed_labels(self, labels: Array) -> Array:
+        """Return labels for a layer. Along a channel axis that must stay, all share one array."""
+        if "C" not in self.layer_axes:
+            return labels
+        dim = self._axes.index("C")
+        strides = (*labels.strides[:dim], 0, *labels.strides[dim:])
+        return np.lib.stride_tricks.as_strided(labels, self._shape, strides)
+
+    def placed_points(self, points: Floats) -> Floats:
+        """Return coordinates for a layer; along a channel axis, they lie in the chosen channel."""
+        if "C" not in self.layer_axes:
+            return points
+        return np.insert(points, self._axes.index("C"), self.channel or 0, axis=1)
+
+    def lying_on_it(self, layer: Layer) -> tuple[Any, str] | None:
+        """Return another image's array and axes, if it covers the input pixel for pixel."""
+        first = len(self._axes) - layer.ndim
+        if first not in (0, self._dims[0]) or (layer.rgb and "C" in self._axes[first:]):
+            return None
+        world = self._world[first:, first:]
+        pixel = np.abs(world[:-1, :-1]).max(axis=1, keepdims=True)
+        if (
+            layer.data.shape[: layer.ndim] != self._full_shape[first:]
+            or layer.units != self._units[first:]
+            or (np.abs(to_world(layer) - world)[:-1] > 1e-6 * pixel).any()
+        ):
+            return None
+        fitting = (a for a in levels(layer) if a.shape[: layer.ndim] == self._shape[first:])
+        return next(((data, self._axes[first:]) for data in fitting), None)
+
+    @property
+    def measurable(self) -> tuple[Any, str]:
+        """The input's own array and axes, in the form of `lying_on_it`."""
+        return self.data, self._axes
+
+
+def _geometry(layer: Layer, factors: Floats, dims: list[int]) -> dict[str, Any]:
+    square, homogeneous = np.ix_(dims, dims), np.ix_([*dims, -1], [*dims, -1])
+    # A coarse pixel's centre lies in the middle of the full-size pixels that it covers.
+    shift = layer.rotate @ _shear(layer) @ (layer.scale * (factors - 1) / 2)
+    return {
+        "scale": (layer.scale * factors)[dims],
+        "translate": (layer.translate + shift)[dims],
+        "rotate": layer.rotate[square],
+        "shear": _shear(layer)[square],
+        "affine": layer.affine.affine_matrix[homogeneous],
+        "units": [layer.units[dim] for dim in dims],
+        "axis_labels": [layer.axis_labels[dim] for dim in dims],
+    }
+
+
+def _calibration(layer: Layer, factors: Floats, axes: str) -> tuple[tuple[float, ...], str]:
+    """Return each spatial axis's step in X's unit, taken square to the later axes.
+
+    Their product is then a pixel's true area or volume, however it is turned or sheared.
+    """
+    dims = [axes.index(letter) for letter in "XYZ" if letter in axes]
+    unit = layer.units[dims[0]]
+    to_unit = [
+        (1 * layer.units[d]).m_as(unit)
+        if layer.units[d].dimensionality == unit.dimensionality
+        else 1
+        for d in dims
+    ]
+    sides = to_world(layer)[np.ix_(dims, dims)] * factors[dims] * np.array(to_unit)[:, None]
+    steps = dict(zip(dims, np.abs(np.diag(np.linalg.qr(sides, "r"))), strict=True))
+    # Rounded, so that a rotation leaves 0.5 as 0.5.
+    return tuple(float(f"{steps[dim]:.12g}") for dim in sorted(dims)), str(unit)

@@ -1,0 +1,44 @@
+"""A real viewer, with each widget opened as napari opens it.
+
+The window stays hidden, because under Mesa napari can crash on a draw after a layer's removal.
+"""
+
+import gc
+
+import napari
+import pytest
+
+NAMES = {
+    "objects": "Segment objects (PCNN)",
+    "regions": "Segment regions (LEGION)",
+    "motion": "Extract motion (phasic PCNN)",
+    "match": "Match template",
+    "skeleton": "Extract skeleton (DSOM)",
+}
+
+
+@pytest.fixture
+def viewer(qtbot):
+    viewer = napari.Viewer(show=False)
+    yield viewer
+    viewer.close()
+    gc.collect()  # or a worker thread of the next test might be the one to free Qt's objects
+
+
+@pytest.fixture
+def dock(viewer):
+    return lambda tool: viewer.window.add_plugin_dock_widget("napari-pulseseg", NAMES[tool])[1]
+
+
+@pytest.fixture
+def run(viewer, qtbot):
+    def run(widget, layer=None, fails=False):
+        """Click Run, wait, and return the top layer."""
+        if layer is not None:
+            widget.layer.value = layer
+        widget.run.native.click()
+        qtbot.waitUntil(lambda: widget.run.enabled, timeout=180_000)
+        assert widget.status.value.startswith("Found") != fails, widget.status.value
+        return viewer.layers[-1] if viewer.layers else None
+
+    return run
