@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage as ndi
 
+from napari_pulseseg.imaging import linking
 from napari_pulseseg.imaging.linking import Linker
 
 
@@ -41,7 +42,8 @@ def test_an_empty_frame_ends_every_track():
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_ids_have_no_gaps_and_each_is_one_component_a_frame(seed):
+def test_ids_have_no_gaps_and_each_is_one_component_a_frame(seed, monkeypatch):
+    monkeypatch.setattr(linking, "_BATCH", 3)
     masks = ndi.gaussian_filter(np.random.default_rng(seed).normal(size=(8, 30, 30)), 1.2) > 0.05
     linker, out = Linker(), np.zeros((8, 1, 30, 30), np.int32)
     for mask, frame in zip(masks, out, strict=True):

@@ -1,5 +1,8 @@
+import threading
 import time
+import weakref
 
+import numpy as np
 import pytest
 
 from napari_pulseseg.imaging import threads
@@ -43,3 +46,19 @@ def test_shares_add_up_across_threads():
         assert seen[-1] == 0.75
     assert seen == sorted(seen)
     assert seen[-1] == 1
+
+
+def test_nested_calls_hold_nothing_after_they_return():
+    everyone_is_busy = threading.Barrier(4)
+
+    def outer(_):
+        everyone_is_busy.wait(10)
+        array = np.zeros(3)
+        alive = weakref.ref(array)
+        threads.spread(array.take, range(3))
+        del array
+        freed = alive() is None
+        everyone_is_busy.wait(10)
+        return freed
+
+    assert all(threads.spread(outer, range(4)))

@@ -31,13 +31,13 @@ def test_a_sweep_is_the_plain_rule(seed, radius):
     extent, count, rate = [seed % 2 * 40, 90, 150], int(2 ** rng.uniform(0, 8)), rng.uniform(0, 0.5)
     pixels, neurons = rng.random((400, 3)) * extent, (0.3 + rng.random((count, 3)) / 2) * extent
     expected, expected_winners = plain_sweep(pixels, neurons, rate, radius)
-    furthest = np.linalg.norm(expected - neurons, axis=1).max()
+    typical = np.linalg.norm(expected - neurons) / np.sqrt(count)
     winners, moved = rng.integers(0, 300, 400, np.int32), np.zeros(1)
     starts, firsts = np.array([0, 400]), np.array([0, count])
     settings = np.array([rate]), np.array([radius])
     sweep(np.array([0]), pixels, starts, neurons, firsts, *settings, winners, moved)
     assert neurons == pytest.approx(expected)
-    assert moved[0] == pytest.approx(furthest)
+    assert moved[0] == pytest.approx(typical)
     assert radius or winners.tolist() == expected_winners
 
 
@@ -54,7 +54,7 @@ def pieces(request, narrow_bands):
     return shapes, ndi.label(mask, np.ones((3, 3, 3)))[0]
 
 
-def test_the_width_is_the_median_shortest_chord(pieces):
+def test_the_width_is_the_lower_quartile_of_the_shortest_chords(pieces):
     shapes, labels = pieces
     steps = [np.array(s) for s in itertools.product((-1, 0, 1), repeat=3) if any(s)]
     for number, width in enumerate(shapes.stroke_widths(), 1):
@@ -71,18 +71,19 @@ def test_the_width_is_the_median_shortest_chord(pieces):
             )
             for pixel in map(np.array, own)
         ]
-        assert width == pytest.approx(sorted(chords)[len(chords) // 2])
+        assert width == pytest.approx(sorted(chords)[len(chords) // 4])
 
 
 def test_endpoints_are_the_middles_of_short_lines(pieces):
     shapes, labels = pieces
     expected = []
     for number, axis in itertools.product(range(len(shapes)), range(3)):
-        own = np.argwhere(labels == number + 1)
+        own, last = np.argwhere(labels == number + 1), np.inf
         for line in (own[own[:, axis] == n] for n in np.unique(own[:, axis])):
-            if np.linalg.norm(np.ptp(line, axis=0)) < 4:
-                expected.append((*(line.min(axis=0) + line.max(axis=0)) / 2, number))
-    found = np.column_stack(shapes.endpoints(np.full(len(shapes), 4.0)))
+            middle = (line.min(axis=0) + line.max(axis=0)) / 2
+            if np.linalg.norm(np.ptp(line, axis=0)) < 4 and np.linalg.norm(middle - last) >= 2:
+                expected.append((*(last := middle), number))
+    found = np.column_stack(shapes.endpoints(np.full(len(shapes), 4.0), np.full(len(shapes), 2.0)))
     assert sorted(map(tuple, found)) == sorted(expected)
 
 

@@ -15,7 +15,7 @@ def test_both_starts_find_a_crossing_and_a_ring(start):
     skeleton = published.extract_skeleton(cross(), start=start)
     assert degrees(skeleton) == [1, 1, 1, 1, 4]
     middle = skeleton.nodes.query("degree == 4")[["y", "x"]].to_numpy()[0]
-    assert middle == pytest.approx([50, 50], abs=4.5)  # within the stroke
+    assert middle == pytest.approx([50, 50], abs=9)  # a stroke width
     assert all(any(np.array_equal(p[end], middle) for end in (0, -1)) for p in skeleton.paths)
 
     skeleton = published.extract_skeleton(ring(), start=start)

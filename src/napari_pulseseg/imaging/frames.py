@@ -89,7 +89,9 @@ class Levels:
         if len(pixels) > 1 or pixels.dtype.kind == "f" or frame.area is not None or self.black:
             return self.convert(frame, _luminance if frame.rgb else _mean, out, white)
         # Plain grey levels need no temporary arrays, which would take most of the time.
-        np.multiply(pixels[0], np.float64(white / self.white), out=out)
+        gain = np.float64(white / self.white)
+        large_bands = bands(frame.shape[1], pixels[:, :, 0].size // 16)
+        spread(lambda rows: np.multiply(pixels[0, :, rows], gain, out[:, rows]), large_bands)
         return out
 
 

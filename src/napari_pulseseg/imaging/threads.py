@@ -3,8 +3,9 @@
 import contextvars
 import functools
 import os
+import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 import numba
@@ -22,10 +23,27 @@ def count() -> int:
     return int(numba.config.NUMBA_NUM_THREADS)
 
 
-@functools.cache
-def _pool(helpers: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(helpers, "pulseseg")
+class _Pool:
+    """Takes work only while a thread is idle: queued work would hold on to its arrays."""
 
+    def __init__(self, helpers: int) -> None:
+        self._executor = ThreadPoolExecutor(max(helpers, 1), "pulseseg")
+        self._idle = threading.Semaphore(helpers)
+
+    def offer(self, work: Callable[[], None], most: int) -> list[Future[None]]:
+        def run() -> None:
+            try:
+                work()
+            finally:
+                self._idle.release()
+
+        started: list[Future[None]] = []
+        while len(started) < most and self._idle.acquire(blocking=False):
+            started.append(self._executor.submit(contextvars.copy_context().run, run))
+        return started
+
+
+_pool = functools.cache(_Pool)
 
 if hasattr(os, "register_at_fork"):  # a forked child has the pool but not its threads
     os.register_at_fork(after_in_child=_pool.cache_clear)
@@ -42,8 +60,8 @@ def spread(
 ) -> list[_Result]:
     """Map a function over items on all threads, with a chance to cancel before each.
 
-    The caller works too and waits only for helpers that have begun, so calls can nest. With
-    `counted`, the items fill the current share of the progress bar.
+    The caller works too, helped by whichever threads are idle, so calls can nest. With `counted`,
+    the items fill the current share of the progress bar.
     """
     if len(items) == 1 and not counted:
         progress.checkpoint()
@@ -61,14 +79,10 @@ def spread(
             errors.append(error)
             progress.abandon()
 
-    helpers = [
-        _pool(count() - 1).submit(contextvars.copy_context().run, work)
-        for _ in range(min(count(), len(items)) - 1)
-    ]
+    helpers = _pool(count() - 1).offer(work, len(items) - 1)
     work()
     for helper in helpers:
-        if not helper.cancel():
-            helper.result()
+        helper.result()
     if errors:
         raise errors[0]
     return [results[index] for index in range(len(items))]

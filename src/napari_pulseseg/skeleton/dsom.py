@@ -17,7 +17,7 @@ Start = Literal["endpoints", "random"]
 SEEDS = 4  # beside the endpoints, of which a ring has none
 RANDOM_NEURONS = 8
 SHRINKING_SWEEPS = 25  # in which the random start's neighbourhood falls to the winner alone
-SETTLED = 0.01  # stroke widths: learning ends when no neuron moves further in a sweep
+SETTLED = 0.02  # stroke widths: learning ends when a sweep moves the neurons less than this
 MOST_SWEEPS = 50  # in one spell of learning
 PIXEL_BYTES = 200
 
@@ -52,7 +52,7 @@ def apply(shapes: Shapes, estimates: Estimates, parameters: Parameters) -> Graph
     network = _Map(shapes, estimates.widths, parameters)
     longest = parameters.longest_link * estimates.widths
     shortest = parameters.shortest_link * longest
-    network.begin()
+    network.begin(shortest)
     for done in range(parameters.rounds):
         checkpoint(done / parameters.rounds)
         links, lengths, owners = network.links()
@@ -80,12 +80,12 @@ class _Map:
         self.neurons: Floats = np.empty((0, 3))
         self._owners: Integers = np.empty(0, np.int64)
 
-    def begin(self) -> None:
+    def begin(self, shortest: Floats) -> None:
         """Place the first neurons, and let them learn."""
         shapes, p = self._shapes, self._parameters
         every, starts = np.arange(len(shapes)), shapes.starts[:-1]
         if p.start == "endpoints":
-            self.insert(*shapes.endpoints(p.endpoint_span * self._widths))
+            self.insert(*shapes.endpoints(p.endpoint_span * self._widths, shortest))
             seeds = starts[:, None] + np.arange(SEEDS) % np.diff(shapes.starts)[:, None]
             self.insert(self._pixels[seeds.ravel()], np.repeat(every, SEEDS))
         else:

@@ -52,7 +52,7 @@ class Graph:
         graph = self
         while True:
             checkpoint()
-            leaders = _disjoint_triangles(*graph._adjacency()[:2])
+            leaders = _triangle_groups(*graph._adjacency()[:2])
             kept, group, members = np.unique(leaders, return_inverse=True, return_counts=True)
             if len(kept) == len(leaders):
                 return graph
@@ -66,17 +66,23 @@ class Graph:
 
 
 @kernel
-def _disjoint_triangles(starts: Integers, neighbours: Integers) -> Integers:
-    count = len(starts) - 1
+def _triangle_groups(starts: Integers, neighbours: Integers) -> Integers:
+    """Give each point its group's leader, which is the best-linked corner of its triangle.
+
+    A leader takes all its free triangles at once, and looks only through lesser points. Without
+    either, a dense mesh would take quadratic time.
+    """
+    count, degrees = len(starts) - 1, starts[1:] - starts[:-1]
     leaders, taken, beside = np.arange(count), np.zeros(count, np.bool_), np.full(count, -1)
     for a in range(count):
         for b in neighbours[starts[a] : starts[a + 1]]:
-            beside[b] = a
+            beside[b] = a if leaders[a] == a and degrees[b] <= degrees[a] else -1
         for b in neighbours[starts[a] : starts[a + 1]]:
-            for c in neighbours[starts[b] : starts[b + 1]]:
-                if beside[c] == a and not (taken[a] or taken[b] or taken[c]):
-                    leaders[b] = leaders[c] = a
-                    taken[a] = taken[b] = taken[c] = True
+            if beside[b] == a:
+                for c in neighbours[starts[b] : starts[b + 1]]:
+                    if beside[c] == a and not (taken[b] or taken[c]):
+                        leaders[b] = leaders[c] = a
+                        taken[a] = taken[b] = taken[c] = True
     return leaders
 
 

@@ -39,7 +39,7 @@ def sweep(
     winners: Integers,
     moved: Floats,
 ) -> None:
-    """Present each pixel once; note its winner, and how far each shape's neurons moved at most."""
+    """Present each pixel once; note its winner, and each shape's root mean square movement."""
     for shape in shapes:
         own = neurons[firsts[shape] : firsts[shape + 1]]
         span = slice(starts[shape], starts[shape + 1])
@@ -48,9 +48,10 @@ def sweep(
             _sweep_neighbourhoods(pixels[span], own, rates[shape], radii[shape])
         else:
             _sweep_winners(pixels[span], own, rates[shape], winners[span])
-        moved[shape] = 0
+        total = 0.0
         for n in range(len(own)):
-            moved[shape] = max(moved[shape], np.sqrt(_squared_distance(own, n, before, n)))
+            total += _squared_distance(own, n, before, n)
+        moved[shape] = np.sqrt(total / len(own))
 
 
 @kernel

@@ -67,17 +67,25 @@ class Shapes:
         return np.repeat(np.arange(len(self)), np.diff(self.starts))
 
     def stroke_widths(self) -> Floats:
-        """Return each shape's median, over its pixels, of the shortest chord through the pixel."""
+        """Return each shape's lower quartile, over its pixels, of the shortest chord through one.
+
+        Junctions and slanted strokes only ever lengthen a chord, hence not the median.
+        """
         chords = np.full(len(self.pixels), np.inf)
         for direction, length in enumerate(self.lengths):
             checkpoint()
             _shorten_chords(self.earlier, direction, length, chords)
-        middles = (self.starts[:-1] + self.starts[1:]) // 2
-        return np.asarray(chords[np.lexsort((chords, self.owners))][middles])
+        quartiles = self.starts[:-1] + np.diff(self.starts) // 4
+        return np.asarray(chords[np.lexsort((chords, self.owners))][quartiles])
 
-    def endpoints(self, limits: Floats) -> tuple[Floats, Integers]:
-        """Return the middle of each row, column or plane of a shape that spans under its limit."""
-        scans = spread(lambda a: _scan(self.pixels, self.starts, a, self.step[a], limits), range(3))
+    def endpoints(self, limits: Floats, gaps: Floats) -> tuple[Floats, Integers]:
+        """Return the middle of each row, column or plane of a shape that spans under its limit.
+
+        Along a lone stroke every line does, so one within the gap of the last is passed over.
+        """
+        scans = spread(
+            lambda a: _scan(self.pixels, self.starts, a, self.step[a], limits, gaps), range(3)
+        )
         return np.concatenate([s[0] for s in scans]), np.concatenate([s[1] for s in scans])
 
 
@@ -105,7 +113,7 @@ def _shorten_chords(earlier: Integers, direction: int, length: float, chords: Fl
 
 @kernel
 def _scan(
-    pixels: Floats, starts: Integers, axis: int, step: float, limits: Floats
+    pixels: Floats, starts: Integers, axis: int, step: float, limits: Floats, gaps: Floats
 ) -> tuple[Floats, Integers]:
     points, owners, count = np.empty((len(pixels), 3)), np.empty(len(pixels), np.int64), 0
     for shape in range(len(starts) - 1):
@@ -118,12 +126,14 @@ def _scan(
             for d in range(3):
                 low[line, d] = min(low[line, d], own[i, d])
                 high[line, d] = max(high[line, d], own[i, d])
+        first = count
         for line in range(lines):
-            span = 0.0
+            span = gap = 0.0
             for d in range(3):
                 span += (high[line, d] - low[line, d]) ** 2
                 points[count, d] = (high[line, d] + low[line, d]) / 2
-            if span < limits[shape] ** 2:
+                gap += (points[count, d] - points[count - 1, d]) ** 2 if count > first else np.inf
+            if span < limits[shape] ** 2 and gap >= gaps[shape] ** 2:
                 owners[count] = shape
                 count += 1
                 if count == len(pixels):
