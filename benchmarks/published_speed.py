@@ -11,7 +11,7 @@ import napari_pulseseg as ps
 from napari_pulseseg import published, samples
 
 sys.path[:0] = [str(Path(__file__).parents[1] / "tests" / folder) for folder in ("", "pcnn")]
-from test_deng_ma import stopped
+from test_deng_ma import stopped  # noqa: E402
 
 
 def mosaic(pictures: list[np.ndarray], side: int) -> np.ndarray:

@@ -35,6 +35,19 @@ def test_the_first_error_is_raised_and_stops_the_other_threads():
     assert not finished
 
 
+def test_an_error_is_not_hidden_by_the_threads_that_it_stops():
+    def work(item):
+        while item:
+            checkpoint()
+        try:
+            threads.spread(lambda number: 1 / number, range(2))
+        finally:
+            time.sleep(0.05)
+
+    with pytest.raises(ZeroDivisionError), reporting(None):
+        threads.spread(work, range(2))
+
+
 def test_shares_add_up_across_threads():
     seen = []
     with reporting(seen.append):

@@ -83,6 +83,6 @@ def spread(
     work()
     for helper in helpers:
         helper.result()
-    if errors:
-        raise errors[0]
+    if errors:  # a thread that was stopped by another's error may have got here first
+        raise min(errors, key=lambda error: isinstance(error, progress.Cancelled))
     return [results[index] for index in range(len(items))]

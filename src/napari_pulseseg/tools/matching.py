@@ -102,7 +102,7 @@ def match_template(
         if training_pair is None:
             network = _train_on_reference(stack, training)
         else:
-            network = _train_on_pair(training_pair, training)
+            network = _train_on_pair(training_pair, training, channel)
 
     def search(index: Index) -> dict[str, Array]:
         found = []
@@ -121,7 +121,7 @@ def match_template(
     return table
 
 
-def _plane(data: Any, name: str, channel: int | None = None) -> Frame:
+def _plane(data: Any, name: str, channel: int | None) -> Frame:
     """Read one grey or colour plane; `channel` applies if it has channels."""
     shape = np.shape(data)
     long = [length for length in shape if length != 1]
@@ -157,10 +157,12 @@ def _train_on_reference(stack: Stack, training: sang.Training) -> Network | None
     return None
 
 
-def _train_on_pair(pair: tuple[Any, Any], training: sang.Training) -> Network:
+def _train_on_pair(pair: tuple[Any, Any], training: sang.Training, channel: int | None) -> Network:
     if not isinstance(pair, list | tuple) or len(pair) != 2:
         raise TypeError("training_pair must be two images, (reference, sensed).")
-    reference, sensed = (sang.to_grey(_plane(image, "training_pair image"))[0] for image in pair)
+    reference, sensed = (
+        sang.to_grey(_plane(image, "training_pair image", channel))[0] for image in pair
+    )
     if reference.shape != sensed.shape:
         raise ValueError(
             f"The images of training_pair must be registered, but their shapes are "

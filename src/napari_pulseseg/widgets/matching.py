@@ -29,6 +29,7 @@ class MatchWidget(ToolWidget):
             "the network trains on degraded patches of the layer.",
             nullable=True,
         )
+        self.level.enabled = False  # a template is matched pixel for pixel
         sizes = {layer: layer.data.size for layer in self.layer.choices if layer is not None}
         if sizes:  # the newest layer, which is the active one, is usually the template
             self.layer.value = max(sizes, key=sizes.__getitem__)
@@ -44,8 +45,6 @@ class MatchWidget(ToolWidget):
         """Search the layer for the template."""
         if (template := self.template.value) is None:
             raise ValueError("There is no template: add the image to find as another layer.")
-        if self.level.value:
-            raise ValueError("A template is matched pixel for pixel: choose the full size.")
         patch, size = levels(template)[0], max(template.data.shape[: template.ndim])
         suffix, pair = f"matches of {template.name}", None
         source.notes["template"] = template.name
