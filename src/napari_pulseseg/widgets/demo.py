@@ -52,5 +52,8 @@ def populate(viewer: napari.Viewer) -> None:
 
 
 if __name__ == "__main__":
-    populate(napari.Viewer(title="napari-pulseseg demo"))
+    viewer = napari.Viewer(title="napari-pulseseg demo")
+    screen = QApplication.primaryScreen().availableGeometry()
+    viewer.window.resize(min(screen.width(), 1400), min(screen.height() - 60, 900))
+    populate(viewer)
     napari.run()
