@@ -154,6 +154,15 @@ def test_motion_gives_labels_and_tracks(viewer, dock, run):
     assert not labels.data.any()
 
 
+@pytest.mark.parametrize("axes", ["tzcyx", "iztyx"])
+def test_motion_gives_labels_where_napari_cannot_draw_tracks(viewer, dock, run, axes):
+    data = np.moveaxis(np.tile(movie(4), (2, 2, 1, 1, 1)), 2, axes.index("t"))
+    viewer.add_image(data, axis_labels=tuple(axes))
+    labels = run(widget := dock("motion"))
+    assert (type(labels), labels.data.shape, labels.data.any()) == (Labels, data.shape, True)
+    assert "labels only" in widget.status.value
+
+
 def test_matches_are_points_with_a_confidence(viewer, dock, run):
     image = viewer.add_image(clouds(), **PLACED)
     viewer.add_image(clouds()[40:72, 50:82], **PLACED)

@@ -118,8 +118,10 @@ class MotionWidget(LabellingWidget):
         pixels = table.assign(**{a: table[a] / step for a, step in steps if a in table})
         points = source.placed_points(stack.coordinates(pixels, len(table)))
         rows = np.column_stack([table["label"], points])
-        message = f"Found {counted(len(summary), 'track')}, from the second frame on."
-        if not source.layer_axes.startswith("T"):
-            rows, message = rows[:0], f"{message} napari draws tracks only where T comes first."
+        found = f"Found {counted(len(summary), 'track')}"
+        message = f"{found}, from the second frame on."
+        if not source.layer_axes.startswith("T") or len(source.layer_axes) > 4:
+            rows = rows[:0]
+            message = f"{found}, as labels only: napari's Tracks need T first, and 4 axes at most."
         labelled = LabelsResult("motion", summary.reset_index(), source.placed_labels(labels))
         return Outcome([labelled, TracksResult("tracks", table, rows)], message)
