@@ -43,6 +43,15 @@ def test_absent_patches_score_high_and_are_distrusted():
     assert len(published.match_template(clouds(), absent, min_confidence=0.5)) <= 2
 
 
+def test_each_template_is_judged_by_a_network_for_its_size():
+    image, patches = clouds((150, 150)), [clouds((side, side), 1) for side in (17, 36, 70)]
+    together = published.match_template(image, patches)["confidence"].tolist()
+    for patch, size, confidence in zip(patches, (18, 36, 72), together, strict=True):
+        alone = published.match_template(image, patch, patch_size=size)
+        assert alone["confidence"].tolist() == [confidence]
+        assert confidence < 0.5
+
+
 def test_every_copy_is_found_once():
     image, corners = clouds((160, 160), 1), [(0, 0), (20, 100), (90, 40), (124, 124)]
     patch = clouds((36, 36))

@@ -41,6 +41,16 @@ def has_edges(template: Floats) -> bool:
     return bool(edge_magnitude(template).any())
 
 
+def patch_size_for(template: Floats) -> int:
+    """Return the training size nearest to a template's, in steps of √2 from the paper's 36.
+
+    ρ, SNR and correlation length all shift with size, so a network is good for one size only.
+    The steps let similar templates share one.
+    """
+    steps = np.clip(np.rint(np.log2(template.size / 36**2)), -6, 4)
+    return round(36 * float(np.sqrt(2) ** steps))
+
+
 def estimate(reference: Floats, sensed: Floats | None, training: Training) -> Network | None:
     """Train the network on a plane, or on a registered pair; None if there are no edges."""
     rng = np.random.default_rng(training.seed)
@@ -53,7 +63,7 @@ def estimate(reference: Floats, sensed: Floats | None, training: Training) -> Ne
 
 
 def apply(
-    block: Floats, templates: Sequence[Floats], network: Network, count: int | None
+    block: Floats, templates: Sequence[Floats], networks: Sequence[Network], count: int | None
 ) -> list[Array]:
     """Return each template's matches as rows of COLUMNS, best first. The halo is a template."""
     found: list[list[Array]] = [[] for _ in templates]
@@ -61,7 +71,7 @@ def apply(
         for shape in dict.fromkeys(template.shape for template in templates):
             alike = [n for n, template in enumerate(templates) if template.shape == shape]
             with share(len(alike) / len(templates) / len(block)):
-                matches = _match(plane, [templates[n] for n in alike], network, count)
+                matches = _match(plane, [templates[n] for n in alike], networks[alike[0]], count)
             for n, rows in zip(alike, matches, strict=True):
                 found[n].append(np.insert(rows, 0, z, axis=1))
     merged = (np.concatenate(planes) for planes in found)

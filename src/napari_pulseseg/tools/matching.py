@@ -57,8 +57,14 @@ def match_template(
         int, About("How many matches the network learns from.", "Training matches", (10, 100_000))
     ] = 100,
     patch_size: Annotated[
-        int, About("The side of a training patch, in pixels.", "Training patch", (4, 1024))
-    ] = 36,
+        int | None,
+        About(
+            "The side of a training patch, in pixels. Left out, it is about the template's, and "
+            "for the paper's templates the paper's 36.",
+            "Training patch",
+            (4, 1024),
+        ),
+    ] = None,
     hidden_units: Annotated[
         int, About("The size of the network's middle layer.", "Hidden units", (1, 100))
     ] = 5,
@@ -97,17 +103,21 @@ def match_template(
     patches = [_template(t, name, stack, channel) for t, name in zip(listed, names, strict=True)]
     if min_confidence is None:
         min_confidence = EVERY_COPY_CONFIDENCE if count is None else 0
-    training = sang.Training(training_matches, patch_size, hidden_units, epochs, seed)
-    with share(0.4):
-        if training_pair is None:
-            network = _train_on_reference(stack, training)
-        else:
-            network = _train_on_pair(training_pair, training, channel)
+    sizes = [patch_size or sang.patch_size_for(patch) for patch in patches]
+    trained: dict[int, Network] = {}
+    for size in dict.fromkeys(sizes):
+        training = sang.Training(training_matches, size, hidden_units, epochs, seed)
+        with share(0.4 / len(set(sizes))):
+            if training_pair is not None:
+                trained[size] = _train_on_pair(training_pair, training, channel)
+            elif (network := _train_on_reference(stack, training)) is not None:
+                trained[size] = network
 
     def search(index: Index) -> dict[str, Array]:
         found = []
-        if network is not None:
-            found = sang.apply(sang.to_grey(stack.read(index)), patches, network, count)
+        if trained.keys() == set(sizes):  # or the reference has no edges, and nothing can match
+            networks = [trained[size] for size in sizes]
+            found = sang.apply(sang.to_grey(stack.read(index)), patches, networks, count)
         rows = np.concatenate([np.empty((0, len(sang.COLUMNS))), *found])
         numbers = np.repeat(np.arange(len(found)), [len(matches) for matches in found])
         table = {"template": numbers, **dict(zip(sang.COLUMNS, rows.T, strict=True))}

@@ -14,7 +14,7 @@ from ..imaging.compiled import Array, Floats
 MOST_SHAPES = 5000  # napari takes seconds to add more, and then draws them slowly
 MOST_CAPTIONS = 200
 _SHAPES_A_STEP = 250
-_BRANCH_COLOURS = np.array(["cyan", "yellow", "lime", "magenta", "white", "dodgerblue"])
+_BRANCH_COLOURS = np.array(["cyan", "yellow", "lime", "magenta", "blue", "dodgerblue"])
 
 
 @dataclass
