@@ -44,6 +44,10 @@ class Frame:
         known = [float(value) for value in found if np.isfinite(value)]
         return min(known, default=np.inf), max(known, default=-np.inf)
 
+    def stretched(self) -> Floats:
+        """Return (Z, Y, X) grey from 0 to 1, so that an offset costs float32 no precision."""
+        return Levels.between(*self.extremes()).grey(self)
+
 
 @dataclass(frozen=True)
 class Levels:

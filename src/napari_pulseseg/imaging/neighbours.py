@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from . import threads
 from .compiled import Array, Integers
 
 
@@ -41,6 +42,12 @@ class Lattice:
     def size(self) -> int:
         """The number of pixels, border included."""
         return math.prod(self.padded)
+
+    def bands(self, row_size: int = 1, at_least: int = 1) -> list[slice]:
+        """Cut the flat indices from the first pixel to the last into bands: all have neighbours."""
+        first = int(self.offsets[-1])
+        inner = threads.bands(self.size - 2 * first, row_size, at_least)
+        return [slice(first + band.start, first + band.stop) for band in inner]
 
     def inside(self, flat: Array) -> Array:
         """Return the view of a flat, padded array that is the volume; leading axes stay."""

@@ -11,7 +11,7 @@ from ..imaging.components import label_linked
 from ..imaging.frames import Frame, Levels
 from ..imaging.neighbours import Lattice
 from ..imaging.progress import share
-from ..imaging.threads import bands, spread
+from ..imaging.threads import spread
 
 Space = Literal["hsi", "rgb", "grey"]
 
@@ -63,10 +63,8 @@ def apply(block: Frame, estimates: Estimates, parameters: Parameters) -> tuple[I
         features = _features(block, estimates, lattice)
     offsets, size = lattice.offsets, lattice.size
     links, leaders = np.zeros(size, np.uint16), np.zeros(size, bool)
-    margin = int(offsets[-1])
 
-    def couple(band: slice) -> None:
-        span = slice(band.start + margin, band.stop + margin)
+    def couple(span: slice) -> None:
         _couple(
             features,
             span.start,
@@ -80,7 +78,7 @@ def apply(block: Frame, estimates: Estimates, parameters: Parameters) -> tuple[I
         )
 
     with share(0.3):
-        spread(couple, bands(size - 2 * margin, len(offsets)), counted=True)
+        spread(couple, lattice.bands(len(offsets)), counted=True)
     regions, count = label_linked(links, offsets[: len(offsets) // 2], leaders)
     return lattice.inside(regions), count
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from ..imaging.compiled import Array, Floats
 from ..imaging.filters import edge_magnitude
-from ..imaging.frames import Frame, Levels
 from ..imaging.progress import share
 from ..imaging.threads import spread
 from .correlation import Correlator
@@ -29,11 +28,6 @@ class Training:
     hidden_units: int
     epochs: int
     seed: int
-
-
-def to_grey(frame: Frame) -> Floats:
-    """Return a (Z, Y, X) volume from 0 to 1, so that an offset costs float32 no precision."""
-    return Levels.between(*frame.extremes()).grey(frame)
 
 
 def has_edges(template: Floats) -> bool:

@@ -17,7 +17,7 @@ from ..imaging.compiled import Array, Floats, Mask, kernel, summing_kernel
 from ..imaging.frames import Frame, Levels
 from ..imaging.neighbours import Lattice
 from ..imaging.progress import checkpoint
-from ..imaging.threads import bands, spread
+from ..imaging.threads import spread
 
 _STRETCH = 4096  # neurons whose linking is held in the fastest cache
 _BAND = 2**21  # neurons: a smaller band takes less time than waking a thread
@@ -58,9 +58,7 @@ class Network:
             self.darkest = float(np.fmin.reduce(grey, None))
             grey[missing] = 0
         self.peak = float(self._stimulus.max())
-        first = int(lattice.offsets[-1])
-        inner = bands(lattice.size - 2 * first, at_least=_BAND)
-        self._bands = [slice(first + band.start, first + band.stop) for band in inner]
+        self._bands = lattice.bands(at_least=_BAND)
         *self._whole, self._spread = np.sum(spread(self._begin, self._bands), axis=0)
         self._out = np.zeros(3)  # the count, ΣS and Σ ln S of the lit neurons that have gone out
         self._threshold = 0.0  # E

@@ -106,7 +106,7 @@ class _Map:
 
     def delete(self, links: Integers) -> None:
         """Remove one neuron of each link, and those whose cell is empty."""
-        alive = _survivors(links, np.bincount(self._cells(), minlength=len(self.neurons)) > 0)
+        alive = _survivors(links, self._sizes() > 0)
         changed = np.unique(self._owners[~alive])
         self.neurons, self._owners = self.neurons[alive], self._owners[alive]
         self._divide(changed)
@@ -132,7 +132,7 @@ class _Map:
 
     def graph(self) -> Graph:
         """Return the neurons as a graph in pixel coordinates."""
-        sizes = np.bincount(self._cells(), minlength=len(self.neurons)).astype(float)
+        sizes = self._sizes().astype(float)
         labels = self._shapes.labels[self._owners]
         return Graph(self.neurons / self._shapes.step, sizes, labels, self.links()[0])
 
@@ -141,6 +141,9 @@ class _Map:
 
     def _cells(self) -> Integers:
         return self._firsts()[self._pixel_owners] + self._winners
+
+    def _sizes(self) -> Integers:
+        return np.bincount(self._cells(), minlength=len(self.neurons))
 
     def _teach(self, shapes: Integers, radii: Floats) -> Floats:
         rates = self._parameters.learning_rate / (1 + self._sweeps / 1000)  # eq 3

@@ -5,7 +5,9 @@ import psutil
 _ALWAYS_FITS = 2**28  # asking the system would take as long as a small job
 
 
-def require_memory(needed: float, subject: str, remedy: str) -> None:
+def require_memory(
+    needed: float, subject: str, remedy: str = "crop it or use a lower resolution"
+) -> None:
     """Raise a ValueError unless this many bytes are free."""
     if needed > _ALWAYS_FITS and needed > (free := psutil.virtual_memory().available):
         raise ValueError(

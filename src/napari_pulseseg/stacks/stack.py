@@ -105,7 +105,7 @@ class Stack:
         """Refuse a job that cannot fit, given its bytes a pixel for work and for the result."""
         at_once = min(len(self.frames), threads.count())
         needed = math.prod(self.volume_shape) * (working * at_once + result * len(self.frames))
-        require_memory(needed, f"The {self.name}", "crop it or use a lower resolution")
+        require_memory(needed, f"The {self.name}")
 
     def _checked_spacing(self, spacing: Sequence[float] | None) -> tuple[float, float, float]:
         spatial = [letter for letter in self.axes if letter in "ZYX"]

@@ -104,12 +104,13 @@ def match_template(
     if min_confidence is None:
         min_confidence = EVERY_COPY_CONFIDENCE if count is None else 0
     sizes = [patch_size or sang.patch_size_for(patch) for patch in patches]
+    pair = None if training_pair is None else _pair(training_pair, channel)
     trained: dict[int, Network] = {}
     for size in dict.fromkeys(sizes):
         training = sang.Training(training_matches, size, hidden_units, epochs, seed)
         with share(0.4 / len(set(sizes))):
-            if training_pair is not None:
-                trained[size] = _train_on_pair(training_pair, training, channel)
+            if pair is not None:
+                trained[size] = _train_on_pair(pair, training)
             elif (network := _train_on_reference(stack, training)) is not None:
                 trained[size] = network
 
@@ -117,7 +118,7 @@ def match_template(
         found = []
         if trained.keys() == set(sizes):  # or the reference has no edges, and nothing can match
             networks = [trained[size] for size in sizes]
-            found = sang.apply(sang.to_grey(stack.read(index)), patches, networks, count)
+            found = sang.apply(stack.read(index).stretched(), patches, networks, count)
         rows = np.concatenate([np.empty((0, len(sang.COLUMNS))), *found])
         numbers = np.repeat(np.arange(len(found)), [len(matches) for matches in found])
         table = {"template": numbers, **dict(zip(sang.COLUMNS, rows.T, strict=True))}
@@ -150,7 +151,7 @@ def _template(data: Any, name: str, reference: Stack, channel: int | None) -> Fl
             f"The {name} is {shape[0]} × {shape[1]} pixels, but must be at least {SMALLEST} × "
             f"{SMALLEST} and fit in the reference of {room[0]} × {room[1]}."
         )
-    patch: Floats = sang.to_grey(frame)[0]
+    patch: Floats = frame.stretched()[0]
     if not sang.has_edges(patch):
         raise ValueError(f"The {name} is flat: choose a patch with some detail.")
     return patch
@@ -160,24 +161,26 @@ def _train_on_reference(stack: Stack, training: sang.Training) -> Network | None
     """Train on the first plane with edges, looking from the middle of the stack on."""
     middle = len(stack.frames) // 2
     for index in stack.frames[middle:] + stack.frames[:middle]:
-        volume = sang.to_grey(stack.read(index))
+        volume = stack.read(index).stretched()
         for z in np.roll(range(len(volume)), -(len(volume) // 2)):
             if (network := sang.estimate(volume[z], None, training)) is not None:
                 return network
     return None
 
 
-def _train_on_pair(pair: tuple[Any, Any], training: sang.Training, channel: int | None) -> Network:
+def _pair(pair: tuple[Any, Any], channel: int | None) -> tuple[Floats, Floats]:
     if not isinstance(pair, list | tuple) or len(pair) != 2:
         raise TypeError("training_pair must be two images, (reference, sensed).")
-    reference, sensed = (
-        sang.to_grey(_plane(image, "training_pair image", channel))[0] for image in pair
-    )
+    reference, sensed = (_plane(p, "training_pair image", channel).stretched()[0] for p in pair)
     if reference.shape != sensed.shape:
         raise ValueError(
             f"The images of training_pair must be registered, but their shapes are "
             f"{reference.shape} and {sensed.shape}."
         )
-    if (network := sang.estimate(reference, sensed, training)) is None:
+    return reference, sensed
+
+
+def _train_on_pair(pair: tuple[Floats, Floats], training: sang.Training) -> Network:
+    if (network := sang.estimate(*pair, training)) is None:
         raise ValueError("An image of training_pair is flat: choose a pair with some detail.")
     return network

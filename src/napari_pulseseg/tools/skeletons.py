@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from skimage.filters import threshold_otsu
 
-from ..imaging.frames import Frame, Levels
+from ..imaging.frames import Frame
 from ..imaging.runs import Runs
 from ..imaging.threads import spread
 from ..skeleton import dsom
@@ -122,7 +122,7 @@ def extract_skeleton(
     def fit(runs: Runs) -> Graph:
         if not (pixels := int((runs.stop - runs.start).sum())):
             return Graph.empty()
-        require_memory(pixels * dsom.PIXEL_BYTES, "The shape", "crop it or use a lower resolution")
+        require_memory(pixels * dsom.PIXEL_BYTES, "The shape")
         shapes = Shapes.from_runs(runs, stack.volume_shape, np.divide(stack.spacing, finest))
         if width is None:
             return dsom.apply(shapes, dsom.estimate(shapes), parameters)
@@ -134,7 +134,7 @@ def extract_skeleton(
 
 def _strokes(frame: Frame) -> Frame:
     """Binarise an image, which is the paper's first step."""
-    grey = Levels.between(*frame.extremes()).grey(frame)
+    grey = frame.stretched()
     known = grey[~np.isnan(grey)]
     cut = threshold_otsu(known) if known.size else 0
     bright, dark = grey > cut, grey <= cut

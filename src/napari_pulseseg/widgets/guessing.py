@@ -38,6 +38,6 @@ def guess_axes(layer: Layer, needs_time: bool) -> str:
 
 
 def _is_calibrated(layer: Layer, dim: int) -> bool:
-    """Tell whether an axis has a unit of length, or a step of its own and no unit."""
+    """Tell whether an axis has a unit of length, or a scale other than 1."""
     dimensionality = layer.units[dim].dimensionality
     return bool(dimensionality == {"[length]": 1} or layer.scale[dim] != 1)
