@@ -2,7 +2,7 @@
 
 from .tools.matching import match_template
 from .tools.motion import extract_motion
-from .tools.objects import segment_objects
+from .tools.published_objects import segment_objects
 from .tools.pulses import classic_pcnn, firing_periods, firing_times, simplified_pcnn
 from .tools.regions import segment_regions
 from .tools.skeletons import extract_skeleton

@@ -38,7 +38,8 @@ def label_linked(links: Array, offsets: Integers, leaders: Mask) -> tuple[Intege
 
 
 @kernel
-def _root(parent: Integers, node: int) -> int:
+def root(parent: Integers, node: int) -> int:
+    """Return the first element of a node's group, and shorten the way there."""
     while parent[node] != node:
         parent[node] = parent[parent[node]]
         node = parent[node]
@@ -47,7 +48,7 @@ def _root(parent: Integers, node: int) -> int:
 
 @kernel
 def _join(parent: Integers, a: int, b: int) -> None:
-    a, b = _root(parent, a), _root(parent, b)
+    a, b = root(parent, a), root(parent, b)
     parent[max(a, b)] = min(a, b)
 
 

@@ -83,6 +83,12 @@ def checkpoint(done: float = 0.0) -> None:
             run.report(min(round(part.spent, 9), 1.0))
 
 
+def spent() -> float:
+    """Return the fraction of the current share that is done."""
+    part = _current.get()
+    return part.spent / part.size if part and part.size else 0.0
+
+
 def abandon() -> None:
     """Stop the current run's other threads at their next checkpoint."""
     if part := _current.get():

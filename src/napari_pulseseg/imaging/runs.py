@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compiled import Array, Integers, kernel
+from .compiled import Array, Integers, Mask, kernel
 from .threads import bands, spread
 
 
@@ -14,6 +14,19 @@ class Runs(NamedTuple):
     start: Integers
     stop: Integers
     value: Array
+
+    def only(self, chosen: Mask | slice) -> "Runs":
+        """Return some of the runs."""
+        return Runs(self.start[chosen], self.stop[chosen], self.value[chosen])
+
+    def on_border(self, shape: tuple[int, ...]) -> Mask:
+        """Tell which runs touch a side of the image, or the first or last of several planes."""
+        depth, height, width = shape
+        z, y = np.divmod(self.start // width, height)
+        ends = (self.start % width == 0) | (self.stop % width == 0)
+        return np.asarray(
+            ends | (y == 0) | (y == height - 1) | (depth > 1) & np.isin(z, (0, depth - 1))
+        )
 
 
 def find_runs(volume: Array) -> Runs:
@@ -27,7 +40,7 @@ def find_runs(volume: Array) -> Runs:
         np.not_equal(flat[1:], flat[:-1], out=changes[1:-1])
         changes[::width] = True
         at = np.flatnonzero(changes)
-        kept = np.flatnonzero(flat[at[:-1]])
+        kept = np.flatnonzero(flat[at[:-1]] != 0)
         start = at[kept]
         return Runs(start + band.start * width, at[kept + 1] + band.start * width, flat[start])
 
@@ -35,9 +48,9 @@ def find_runs(volume: Array) -> Runs:
     return Runs(*(np.concatenate(column) for column in zip(*parts, strict=True)))
 
 
-def paint(runs: Runs, out: Integers) -> None:
-    """Write runs into a contiguous int32 volume."""
-    flat, value = out.reshape(-1), runs.value.astype(np.int32, copy=False)
+def paint(runs: Runs, out: Array) -> None:
+    """Write runs into a contiguous volume."""
+    flat, value = out.reshape(-1), runs.value.astype(out.dtype, copy=False)
     spread(lambda b: _paint(runs.start[b], runs.stop[b], value[b], flat), bands(len(value)))
 
 

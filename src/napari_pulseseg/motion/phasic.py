@@ -73,8 +73,9 @@ class Network:
         spans = bands(stimulus.size)
         flat = [a.reshape(-1) for a in (stimulus, before, self._receptor)]
         spread(lambda span: _sense(p, *(a[span] for a in flat)), spans)
+        sigmas = p.radius / 2 / p.plane_gap, p.radius / 2, p.radius / 2
         fed, neighbours = (
-            gaussian(values, p.radius / 2, p.radius, p.plane_gap)
+            gaussian(values, sigmas, radius=p.radius, replicate=True)
             for values in (self._receptor, self._fired)
         )
         states = self._feeding, self._linking, self._fired

@@ -7,6 +7,7 @@ import numpy as np
 from ..imaging.compiled import Mask
 from ..imaging.frames import Frame, Levels
 from .extinction import Network, Parameters
+from .trace import Trace
 
 WORKING_BYTES = 16
 
@@ -27,7 +28,7 @@ class Estimates:
 
 
 def estimate(
-    sample: Frame, k: float, decay: float, plane_gap: float = 1.0
+    sample: Frame, k: float, decay: float, plane_gap: float = 1.0, iteration: int | None = None
 ) -> tuple[Estimates, Mask]:
     """Return the estimates, and the sample's own pulses, which finding the stop gives for free."""
     levels = Levels.estimate([sample])
@@ -35,6 +36,10 @@ def estimate(
     if not network.darkest < network.peak:  # the cross-entropy of a constant image never rises
         return Estimates(levels, None, plane_gap, 0), np.zeros(sample.shape, bool)
     parameters = Parameters(network.peak, k * network.peak, decay)
+    if iteration is not None:
+        return Estimates(levels, parameters, plane_gap, iteration), _run(
+            network, parameters, iteration
+        )
     least = network.cross_entropy()
     while True:
         network.step(parameters)
@@ -50,6 +55,25 @@ def apply(block: Frame, estimates: Estimates) -> Mask:
     if estimates.parameters is None:
         return np.zeros(block.shape, bool)
     network = Network(block, estimates.levels, estimates.plane_gap)
-    while network.firing and network.iteration < estimates.iteration:
-        network.step(estimates.parameters)
+    return _run(network, estimates.parameters, estimates.iteration)
+
+
+def trace(block: Frame, estimates: Estimates) -> Trace:
+    """Run on past the stop, until the last neuron is out."""
+    times, firing, entropy = np.zeros(block.shape, np.uint16), [], []
+    if (parameters := estimates.parameters) is not None:
+        network = Network(block, estimates.levels, estimates.plane_gap)
+        while network.firing:
+            times += network.pulses()
+            firing.append(network.firing)
+            entropy.append(network.cross_entropy())
+            if not network.can_step(parameters):
+                break
+            network.step(parameters)
+    return Trace(times, np.array(firing, int), np.array(entropy), estimates.iteration, rising=True)
+
+
+def _run(network: Network, parameters: Parameters, iteration: int) -> Mask:
+    while network.firing and network.iteration < iteration:
+        network.step(parameters)
     return network.pulses()

@@ -18,6 +18,7 @@ from ..imaging.frames import Frame, Levels
 from ..imaging.neighbours import Lattice
 from ..imaging.progress import checkpoint
 from ..imaging.threads import spread
+from .entropy import cross_entropy
 
 _STRETCH = 4096  # neurons whose linking is held in the fastest cache
 _BAND = 2**21  # neurons: a smaller band takes less time than waking a thread
@@ -73,30 +74,30 @@ class Network:
         """Return Y at this iteration, or at the one before, as a view that a step overwrites."""
         return self._lattice.inside((self._before if previous else self._fired).view(bool))
 
+    def can_step(self, parameters: Parameters) -> bool:
+        """Tell whether the decay still leaves every neuron that has gone out silent."""
+        _, bias, decay = parameters
+        linking = self._most_linking
+        return decay * (self.iteration - 1) < math.log((2 * bias + linking) / (bias + linking))
+
     def step(self, parameters: Parameters) -> None:
         """Run one iteration."""
         amplitude, bias, decay = parameters
-        self.iteration += 1
-        linking = self._most_linking
-        if decay * (self.iteration - 2) >= math.log((2 * bias + linking) / (bias + linking)):
+        if not self.can_step(parameters):
             raise ValueError(
                 f"With decay {decay:g}, neurons that went out could fire again at iteration "
-                f"{self.iteration}, which the modified model rules out: lower decay."
+                f"{self.iteration + 1}, which the modified model rules out: lower decay."
             )
+        self.iteration += 1
         self._threshold = math.exp(-decay) * self._threshold + amplitude  # eq 24
         self._before, self._fired = self._fired, self._before
         self._out += sum(spread(lambda band: self._test(band, bias), self._bands))
         checkpoint(1 - self.firing / self._whole[0])
 
     def cross_entropy(self) -> float:
-        """Return the mean of (S - μ)·log10(S/μ) over S > 0, μ being the mean of S's class."""
-        total = self._spread
-        unlit = self._known - self._whole[0]
-        for (count, light, logs), dark in ((self._whole - self._out, 0), (self._out, unlit)):
-            if count and light > 0:
-                mean = light / (count + dark)
-                total += (count * mean - light) * math.log(mean) - mean * logs
-        return float(total / (self._known * math.log(10)))
+        """Return the cross-entropy of the stimulus with this iteration's two classes."""
+        classes = (*self._whole - self._out, 0), (*self._out, self._known - self._whole[0])
+        return cross_entropy(self._spread, classes, self._known)
 
     def _begin(self, band: slice) -> tuple[float, float, float, float]:
         stimulus, logarithm = self._stimulus[band], self._logarithm[band]

@@ -8,9 +8,10 @@ import pandas as pd
 from ..imaging.compiled import Array, Integers
 from ..imaging.components import connect
 from ..imaging.frames import Frame
+from ..imaging.progress import share, spent
 from ..imaging.runs import Runs, find_runs
 from ..imaging.threads import spread
-from .stack import Stack
+from .stack import Index, Stack
 
 
 def blank_labels(stack: Stack, working_bytes: float) -> Integers:
@@ -21,16 +22,33 @@ def blank_labels(stack: Stack, working_bytes: float) -> Integers:
 
 
 def label_frames(
-    stack: Stack, label: Callable[[Frame, Integers], int], working_bytes: float
+    stack: Stack, label: Callable[[Index, Integers], int], working_bytes: float
 ) -> Integers:
     """Label each frame on its own, with ids that are unique over the stack.
 
     `label` numbers a frame's objects from 1 in a zeroed volume, and returns their count.
     """
-    labels, numbers = blank_labels(stack, working_bytes), range(len(stack.frames))
-    counts = spread(lambda n: label(stack.read(stack.frames[n]), labels[n]), numbers, counted=True)
-    before = np.cumsum(counts, dtype=np.int32)
-    spread(lambda n: np.add(labels[n], before[n - 1], labels[n], where=labels[n] > 0), numbers[1:])
+    return label_series(stack, lambda _: label, working_bytes)
+
+
+def label_series(
+    stack: Stack,
+    prepare: Callable[[list[Index]], Callable[[Index, Integers], int]],
+    working_bytes: float,
+) -> Integers:
+    """Do the same with a function that is first prepared for each series of frames."""
+    labels = blank_labels(stack, working_bytes)
+    by_series = labels.reshape(len(stack.series), -1, *stack.volume_shape)
+
+    def run(number: int) -> list[int]:
+        frames, out = stack.series[number], by_series[number]
+        label = prepare(frames)
+        with share(1 - spent()):
+            return spread(lambda n: label(frames[n], out[n]), range(len(frames)), counted=True)
+
+    before = np.cumsum(spread(run, range(len(stack.series)), counted=True), dtype=np.int32)
+    later = range(1, len(labels))
+    spread(lambda n: np.add(labels[n], before[n - 1], labels[n], where=labels[n] > 0), later)
     return stack.restore(labels)
 
 

@@ -27,8 +27,10 @@ class Stack:
         The result's: the input's without the channel axis.
     frames
         Each frame's index along the I axes and then T, so that time runs fastest.
+    series
+        The same, in one list for each separate image: its frames over time.
     frame_columns
-        The names of those indices in a table.
+        The names of a frame's indices in a table.
     volume_shape, spacing
         One frame's, as (Z, Y, X).
     """
@@ -60,6 +62,8 @@ class Stack:
 
         self._frame_dims = _frame_dims(self.axes)
         self.frames = list(itertools.product(*(range(self.shape[d]) for d in self._frame_dims)))
+        length = lengths.get("T", 1)
+        self.series = [self.frames[n : n + length] for n in range(0, len(self.frames), length)]
         repeats = self.axes.count("I")
         self.frame_columns = ["i"] if repeats == 1 else [f"i{n}" for n in range(repeats)]
         self.frame_columns += ["t"] * ("T" in self.axes)
@@ -92,6 +96,12 @@ class Stack:
         order += [dim for dim in range(len(self.axes)) if dim not in order]
         arranged = volumes.reshape([self.shape[dim] for dim in order])
         return np.ascontiguousarray(arranged.transpose(np.argsort(order)))
+
+    def restore_frame(self, volume: Array) -> Array:
+        """Turn one (Z, Y, X) into the input's order of spatial axes."""
+        present = [letter for letter in "ZYX" if letter in self.axes]
+        order = [present.index(letter) for letter in self.axes if letter in present]
+        return volume.reshape(volume.shape[-len(present) :]).transpose(order)
 
     def require_one_channel(self) -> None:
         """Refuse channels that are not colour, for a tool that cannot combine them."""

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import math
 import textwrap
 import typing
 from collections.abc import Callable, Sequence
@@ -9,6 +10,8 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, ParamSpec, TypeVar
+
+import numpy as np
 
 from ..imaging.progress import Report, reporting
 
@@ -25,6 +28,8 @@ class About:
     limits: tuple[float, float] | None = None
     plain: bool = False
     none: str = "automatic"  # what a control shows for None
+    positive: bool = False  # the lower limit, 0, is itself ruled out
+    slider: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,10 @@ class Parameter:
         """The allowed values in words, or nothing if only the tool can tell."""
         if self.choices:
             return " or ".join(f'"{choice}"' for choice in self.choices)
+        if self.kind is bool:
+            return "True or False"
+        if self.about.limits == (0, math.inf):
+            return "a positive number" if self.about.positive else "a number from 0 up"
         if self.about.limits:
             low, high = (f"{limit:,.12g}" for limit in self.about.limits)
             return f"a {'whole ' * (self.kind is int)}number from {low} to {high}"
@@ -54,20 +63,26 @@ class Parameter:
 
     def checked(self, value: Any) -> Any:
         """Return a value as its declared type, so that kernels are compiled for one only."""
-        if not self.allowed or (value is None and self.optional):
+        if value is None and self.optional:
+            return value
+        if typing.get_origin(self.kind) is Callable and not callable(value):
+            raise TypeError(f"{self.name} must be a function of one argument, not {value!r}.")
+        if not self.allowed:
             return value
         complaint = f"{self.name} must be {self.allowed}, not {value!r}."
-        wanted = str if self.choices else Integral if self.kind is int else Real
-        if isinstance(value, bool) or not isinstance(value, wanted):
+        kinds: dict[type, Any] = {bool: (bool, np.bool_), int: Integral, float: Real}
+        wanted = kinds.get(self.kind, str)
+        if not isinstance(value, wanted) or (isinstance(value, bool) and self.kind is not bool):
             raise TypeError(complaint)
-        limits = self.about.limits
-        if not (
-            limits[0] <= typing.cast("float", value) <= limits[1]
-            if limits
-            else value in self.choices
-        ):
+        if not self._within(value):
             raise ValueError(complaint)
-        return self.kind(value) if limits else value
+        return value if self.choices else self.kind(value)
+
+    def _within(self, value: Any) -> bool:
+        if self.about.limits is None:
+            return self.kind is bool or value in self.choices
+        low, high = self.about.limits
+        return bool(low <= value <= high and not (self.about.positive and value in (low, high)))
 
 
 def parameters(function: Callable[..., Any]) -> list[Parameter]:
@@ -91,10 +106,7 @@ def tool(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Res
         bound = signature.bind(*args, **kwargs)
         bound.apply_defaults()
         bound.arguments = {k: declared[k].checked(value) for k, value in bound.arguments.items()}
-        report = bound.arguments.get("progress")
-        if report is not None and not callable(report):
-            raise TypeError(f"progress must be a function of one number, not {report!r}.")
-        with reporting(report):
+        with reporting(bound.arguments.get("progress")):
             return function(*bound.args, **bound.kwargs)
 
     entries = "".join(

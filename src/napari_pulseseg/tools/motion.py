@@ -104,12 +104,11 @@ def extract_motion(
         plane_gap(stack.spacing),
     )
     labels = blank_labels(stack, phasic.WORKING_BYTES)
-    length, tracks = stack.shape[stack.axes.index("T")], 0
-    for first in range(0, len(stack.frames), length):  # one movie for each separate image
-        frames = stack.frames[first : first + length]
+    tracks = 0
+    for number, frames in enumerate(stack.series):
         estimates = phasic.estimate(map(stack.read, frames), feature)
         network, linker = phasic.Network(stack.volume_shape, estimates, parameters), Linker(tracks)
-        for index, out in zip(frames, labels[first:], strict=False):
+        for index, out in zip(frames, labels[number * len(frames) :], strict=False):
             with share(1 / len(stack.frames)):
                 linker.add(network.apply(stack.read(index)), out)
         tracks = linker.count

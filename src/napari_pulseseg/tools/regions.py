@@ -3,10 +3,9 @@
 from typing import Annotated, Any
 
 from ..imaging.compiled import Integers
-from ..imaging.frames import Frame
 from ..legion import recruitment
 from ..stacks.labelling import label_frames
-from ..stacks.stack import Stack
+from ..stacks.stack import Index, Stack
 from .declaring import About, Area, Axes, Channel, Progress, Spacing, tool
 
 
@@ -85,7 +84,8 @@ def segment_regions(
     stack = Stack(image, axes, channel=channel, spacing=spacing, mask=mask)
     parameters = recruitment.Parameters(inhibition, leader_threshold, contrast_gain, hue_weight)
 
-    def segment(frame: Frame, out: Integers) -> int:
+    def segment(index: Index, out: Integers) -> int:
+        frame = stack.read(index)
         out[:], count = recruitment.apply(frame, recruitment.estimate(frame, colour), parameters)
         return count
 

@@ -11,7 +11,7 @@ from qtpy.QtWidgets import QAbstractItemView, QSizePolicy
 
 from ..imaging.compiled import Array
 from ..imaging.progress import share
-from ..tools import motion, objects, regions
+from ..tools import motion, published_objects, regions
 from ..tools.measuring import measure
 from .base import Outcome, ToolWidget, Work, counted
 from .results import LabelsResult, TracksResult
@@ -87,7 +87,7 @@ class LabellingWidget(ToolWidget):
 class ObjectsWidget(LabellingWidget):
     """Segment objects (PCNN)."""
 
-    models: ClassVar = {"published": objects.segment_objects}
+    models: ClassVar = {"published": published_objects.segment_objects}
     noun = "object"
     one_channel = True
 

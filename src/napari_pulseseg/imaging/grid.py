@@ -1,0 +1,38 @@
+"""Turning a length into pixels along each axis of a volume whose voxels need not be cubes."""
+
+import math
+from dataclasses import dataclass
+
+from .resampling import Factors
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A volume's shape, and its step along Z, Y and X."""
+
+    shape: tuple[int, ...]
+    steps: tuple[float, ...]
+
+    @property
+    def ndim(self) -> int:
+        """2 for a plane and 3 for a volume."""
+        return 2 + (self.shape[0] > 1)
+
+    def pixels(self, length: float) -> tuple[float, ...]:
+        """Return a length in pixels along each axis; an axis of one pixel has no extent."""
+        return tuple(length / s * (n > 1) for n, s in zip(self.shape, self.steps, strict=True))
+
+    def whole(self, length: float) -> Factors:
+        """Return a length as the nearest whole number of pixels, at most the axis's own."""
+        return tuple(min(round(p), n) for p, n in zip(self.pixels(length), self.shape, strict=True))
+
+    def cells(self, length: float) -> tuple[Factors, "Grid"]:
+        """Return the pixels in a cell of about this side, and the grid of such cells."""
+        factors = tuple(max(1, n) for n in self.whole(length))
+        shape = tuple(-(-n // f) for n, f in zip(self.shape, factors, strict=True))
+        return factors, Grid(shape, tuple(s * f for s, f in zip(self.steps, factors, strict=True)))
+
+    def ball(self, radius: float) -> float:
+        """Return about how many pixels a disc or ball covers, if it is cut by none but Z's ends."""
+        z, y, x = (radius / step for step in self.steps)
+        return math.pi * y * x * min(max(4 / 3 * z, 1), self.shape[0])

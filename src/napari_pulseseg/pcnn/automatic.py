@@ -1,0 +1,131 @@
+"""The automatic model: from a frame and its estimates to labels."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..imaging.basins import basins
+from ..imaging.compiled import Floats, Integers, Mask
+from ..imaging.components import connect
+from ..imaging.distance import distance
+from ..imaging.grid import Grid
+from ..imaging.progress import share
+from ..imaging.resampling import blur
+from ..imaging.runs import Runs, find_runs
+from . import capture, selection
+from .entropy import entropies
+from .estimates import THIN, Estimates
+from .holes import fill_holes
+from .tone import Grey
+from .trace import Trace
+from .waves import Rule, Waves
+
+WORKING_BYTES = 24
+_ITERATIONS, _STOP, _DECAY = 18, 10, 2**-0.25  # from a threshold that none meets, into the noise
+_LIGHT_BLUR = 0.15  # radii
+_TOLERANCE = 0.05  # the apartness below which waves join, at the default splitting
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What is a matter of choice, not of the image."""
+
+    sensitivity: float = 0.5
+    split: bool = True
+    splitting: float = 0.5
+    beta: float = capture.BETA
+    limits: selection.Limits = field(default_factory=selection.Limits)
+
+    @property
+    def strictness(self) -> float:
+        """What thresholds are multiplied by: from 2 at no sensitivity to a half at full."""
+        return float(2 ** (1 - 2 * self.sensitivity))
+
+
+def apply(grey: Grey, grid: Grid, e: Estimates, settings: Settings, out: Integers) -> int:
+    """Label a frame's objects from 1 in a zeroed volume, and return their count."""
+    if not e.contrast > 0:
+        return 0
+    with share(0.25):
+        neurons = capture.feed(grey.values, grid, e)
+    with share(0.2):
+        fired = capture.pulses(neurons, e.kind.level * settings.strictness, settings.beta)
+        fill_holes(fired, neurons.stimulus, grid, e)
+    if e.kind is THIN:
+        runs = _whole(fired, neurons.stimulus, grid, e, settings)
+    else:
+        runs = _parted(fired, neurons, grid, e, settings, out)
+    return selection.finish(runs, grey.known, settings.limits, out)
+
+
+def trace(grey: Grey, grid: Grid, e: Estimates, settings: Settings) -> Trace:
+    """Run every iteration, as the threshold falls past the one at which `apply` stops."""
+    times = np.zeros(grid.shape, np.uint16)
+    if not e.contrast > 0:
+        return Trace(times, np.zeros(0, int), np.zeros(0), 0, rising=False)
+    neurons = capture.feed(grey.values, grid, e)
+    for n in range(_ITERATIONS, 0, -1):
+        with share(1 / _ITERATIONS):
+            level = e.kind.level * settings.strictness * _DECAY ** (n - _STOP)
+            times[capture.pulses(neurons, level, settings.beta)] = n
+    known = np.ones(grid.shape, bool) if grey.known is None else grey.known
+    times *= known
+    entropy = entropies(np.clip(neurons.feeding[known], 0, 1), times[known], _ITERATIONS)
+    firing = np.bincount(times.ravel(), minlength=_ITERATIONS + 1)[1:].cumsum()
+    return Trace(times, firing, entropy, _STOP, rising=False)
+
+
+def _whole(fired: Mask, stimulus: Floats, grid: Grid, e: Estimates, settings: Settings) -> Runs:
+    """Return the connected parts that are objects."""
+    runs = find_runs(fired)
+    pieces, count = connect(runs, grid.shape)
+    waves = Waves(runs._replace(value=pieces), count, stimulus, stimulus)
+    return _plausible(waves, grid, e, settings)
+
+
+def _parted(
+    fired: Mask, neurons: capture.Input, grid: Grid, e: Estimates, settings: Settings, out: Integers
+) -> Runs:
+    """Return the waves that are objects. Unsplit objects are judged in their parts too."""
+    with share(0.25):
+        depth, height = _relief(fired, neurons.stimulus, grid, e, neurons.feeding)
+    with share(0.2):
+        count = basins(height, grid.steps, out)
+        waves = Waves(find_runs(out), count, neurons.stimulus, height)
+        tolerance = _tolerance(settings.splitting if settings.split else 0.5)
+        waves.join(out, Rule(tolerance, e.radius, grid.ball(e.radius), e.kind.light_power))
+    cuts = waves.means * e.kind.rim * settings.strictness
+    runs = _plausible(waves, grid, e, settings)
+    runs = selection.trimmed(runs, cuts, neurons.stimulus, depth, e.radius, out)
+    if settings.split:
+        return runs
+    found = runs.value > 0
+    return runs._replace(value=connect(runs._replace(value=found), grid.shape)[0] * found)
+
+
+def _plausible(waves: Waves, grid: Grid, e: Estimates, settings: Settings) -> Runs:
+    """Return the runs with their objects' numbers, and 0 for those that are none."""
+    kept = selection.plausible(waves, grid, e, settings.strictness, settings.limits)
+    ids = (np.arange(len(kept), dtype=np.int32) * kept)[waves.owner]
+    return waves.runs._replace(value=ids[waves.runs.value])
+
+
+def _relief(
+    fired: Mask, stimulus: Floats, grid: Grid, e: Estimates, room: Floats
+) -> tuple[Floats, Floats]:
+    """Return each pixel's depth in its object, and the height that the waves run down."""
+    depth = blur(
+        distance(fired, grid.steps, room), grid.pixels(max(0.6, e.kind.depth_blur * e.radius))
+    )
+    height = blur(stimulus, grid.pixels(_LIGHT_BLUR * e.radius), room)
+    np.maximum(height, 1e-3, out=height)
+    np.power(height, np.float32(e.kind.light_power), out=height)
+    height *= depth
+    height *= fired
+    return depth, height
+
+
+def _tolerance(splitting: float) -> float:
+    """At 1 nearly every summit is an object, and at 0 only the deepest valleys part two."""
+    less = 1 - 2 * splitting
+    return _TOLERANCE + (0.8 * less**1.5 if less > 0 else 0.15 * less)

@@ -1,0 +1,86 @@
+"""From a few sample frames to the estimates for their whole series."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..imaging.compiled import Array, Floats
+from ..imaging.frames import Frame, Levels
+from ..imaging.grid import Grid
+from . import stains
+from .background import GROUND, WINDOW
+from .estimates import GLOWING, STAINED, THIN, VOLUME, Estimates, Given
+from .looking import Look, first_look, only_noise, past_specks, some
+from .surround import has_surround
+from .tone import Grey, Tone
+
+_DYE_GLARE, _INK_GLARE = 1.0, 0.3  # ink gets nearer to black than a dye does
+_LEAST_FIELD = 0.3  # of the picture: with less left, the black is no surround
+
+
+def estimate(sample: Sequence[Frame], grid: Grid, given: Given) -> tuple[Estimates, list[Grey]]:
+    """Return the estimates, and the sample's grey values, which finding them gives for free."""
+    lows, highs = zip(*(frame.extremes() for frame in sample), strict=True)
+    channels = len(sample[0].pixels)
+    points = given.radius is not None and given.radius <= 1  # then a lone pixel is an object
+    tone = Tone(
+        Levels.between(min(lows), max(highs)), (1 / channels,) * channels, despike=not points
+    )
+    look = first_look([tone.read(frame) for frame in sample], grid, given)
+    nothing = given.dark is None and only_noise(look)
+    if look.sign() < 0 if given.dark is None else given.dark:
+        if all(has_surround(grey.values) for grey in look.greys):
+            inner = replace(tone, surround=tone.levels)
+            greys = [inner.read(frame) for frame in sample]
+            if all(grey.known is None or grey.known.mean() > _LEAST_FIELD for grey in greys):
+                tone, look = inner, first_look(greys, grid, given)
+        tone, given = _absorbing(tone, look, sample), look.given
+        del look
+        look = past_specks(Look([tone.read(frame) for frame in sample], grid, given))
+    radius, tone = look.radius(1), replace(tone, bounds=look.bounds)
+    kind = (
+        THIN if look.given.thin else STAINED if tone.dark else VOLUME if grid.ndim == 3 else GLOWING
+    )
+    noise = look.noise if given.noise is None else given.noise / tone.unit
+    if given.contrast is not None:
+        contrast = given.contrast / tone.unit
+    else:
+        contrast = 0.0 if nothing else look.contrast(1)
+    window = given.window or WINDOW * radius
+    return Estimates(tone, kind, radius, window, noise, contrast), look.greys
+
+
+def _absorbing(light: Tone, look: Look, sample: Sequence[Frame]) -> Tone:
+    """Return the tone for dark objects, between the darkest and brightest places."""
+    coarse = [levels[min(2, len(levels) - 1)].cells for levels in look.pyramids]
+    black, span = light.levels.black, light.levels.white - light.levels.black
+    ends = (black + span * float(f([f(cells) for cells in coarse])) for f in (np.min, np.max))
+    glare = _INK_GLARE if look.given.thin else _DYE_GLARE
+    tone = replace(light, levels=Levels.between(*ends), dark=True, glare=glare)
+    if len(tone.mix) == 1 or look.given.stain == "none":
+        return tone
+    if look.given.stain != "auto":
+        return replace(tone, mix=stains.known_stain(look.given.stain))
+    return replace(tone, mix=_separated(tone, look, sample) or tone.mix)
+
+
+def _separated(tone: Tone, look: Look, sample: Sequence[Frame]) -> tuple[float, ...] | None:
+    """Return the mix of channels that best tells the objects' colour from their ground's."""
+    contrast, factors = look.contrast(-1), look.pyramids[0][look.level(-1)].factors
+
+    def colours(frame: Frame, cells: tuple[Array, ...]) -> Floats:
+        sides = zip(cells, factors, frame.shape, strict=True)
+        at = tuple(np.minimum(cell * side + side // 2, n - 1) for cell, side, n in sides)
+        area = None if frame.area is None else frame.area[at][None, None]
+        chosen = Frame(frame.pixels[(slice(None), *at)][:, None, None], area)
+        return tone.levels.convert(chosen, tone.amounts, np.empty(chosen.pixels.shape))[:, 0, 0]
+
+    found = []
+    for number, frame in enumerate(sample):
+        likeness, heights = look.relief(number, -1)
+        middles, ground = some(likeness > 0), some(heights < GROUND * contrast)
+        found.append((colours(frame, middles), likeness[middles], colours(frame, ground)))
+    objects, weights, grounds = (np.concatenate(part, axis=-1) for part in zip(*found, strict=True))
+    known = ~np.isnan(objects[0])
+    return stains.discriminant(objects[:, known], weights[known], grounds[:, ~np.isnan(grounds[0])])

@@ -1,0 +1,94 @@
+"""Which waves are objects, and their final outlines and numbers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..imaging.compiled import Floats, Integers, Mask, kernel
+from ..imaging.components import connect
+from ..imaging.grid import Grid
+from ..imaging.runs import Runs, find_runs, paint
+from ..imaging.threads import bands, spread
+from .estimates import THIN, Estimates
+from .waves import Waves
+
+_SIGNIFICANCE = 5.2  # standard errors of an object's mean, which noise alone seldom reaches
+# The mean that an object needs, in contrasts: the least, what a misfit of 1 adds, and the most.
+_DIM, _RAGGED, _BRIGHT = 0.33, 1.5, 0.9
+_ROUND = 0.03  # a misfit: below it, a grown object may be dim, and a bright one may be small
+_GROWN, _TINY, _FEWEST_PIXELS = 0.3, 0.003, 20  # the first two in typical objects
+_PLAIN = 0.55  # contrasts: the mean that a small object needs
+_THIN_SUMMIT = 1.1  # contrasts: what never reaches this is a smudge, or shows through the page
+_RIM = 0.3  # radii
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The user's limits, with sizes in pixels."""
+
+    smallest: float | None = None
+    largest: float | None = None
+    exclude_border: bool = False
+
+
+def plausible(waves: Waves, grid: Grid, e: Estimates, strictness: float, limits: Limits) -> Mask:
+    """Tell which waves are objects. The dimmer one is, the more it must look like one."""
+    sizes, means = waves.sizes / grid.ball(e.radius), waves.means
+    large = sizes > (e.kind.smallest * strictness if limits.smallest is None else 0)
+    real = means * np.sqrt(waves.sizes / strictness) > _SIGNIFICANCE * e.noise / e.contrast
+    if e.kind is THIN:
+        return np.asarray(real & large & (waves.summits > _THIN_SUMMIT * strictness))
+    misfits = waves.misfits
+    bright = means > np.minimum(_DIM + _RAGGED * misfits, _BRIGHT) * strictness**2
+    grown = (sizes > _GROWN) & (means > _DIM * (strictness**2 - 1))
+    small = (sizes > _TINY) & (waves.sizes > _FEWEST_PIXELS) & (means > _PLAIN * strictness**2)
+    return np.asarray(real & (large & bright | (misfits < _ROUND) & (large & grown | small)))
+
+
+def trimmed(
+    runs: Runs, cuts: Floats, stimulus: Floats, depth: Floats, radius: float, out: Integers
+) -> Runs:
+    """Give up the pixels in each object's rim that are dimmer than its own cut."""
+    light, deep, flat = stimulus.reshape(-1), depth.reshape(-1), out.reshape(-1)
+    rim, limits = np.float32(_RIM * radius), cuts.astype(np.float32)
+    spread(lambda b: _draw(runs.only(b), limits, rim, light, deep, flat), bands(len(runs.value)))
+    return _largest_pieces(find_runs(out), out)
+
+
+def finish(runs: Runs, known: Mask | None, limits: Limits, out: Integers) -> int:
+    """Draw the objects that are within the limits, numbered from 1, and return their count."""
+    if known is not None:
+        paint(runs, out)
+        out *= known
+        runs = find_runs(out)
+    sizes = np.bincount(runs.value, runs.stop - runs.start, 1)
+    kept = (sizes > 0) & (sizes >= (limits.smallest or 0))
+    kept[0] = False
+    if limits.largest is not None:
+        kept &= sizes <= limits.largest
+    if limits.exclude_border:
+        kept[runs.value[runs.on_border(out.shape)]] = False
+    ids = np.cumsum(kept, dtype=np.int32) * kept
+    paint(runs._replace(value=ids[runs.value]), out)
+    return int(np.count_nonzero(kept))
+
+
+def _largest_pieces(runs: Runs, out: Integers) -> Runs:
+    """Give the background the crumbs that trimming has cut off."""
+    pieces, count = connect(runs, out.shape)
+    owner = np.zeros(count + 1, np.int32)
+    owner[pieces] = runs.value
+    order = np.lexsort((np.bincount(pieces, runs.stop - runs.start, count + 1), owner))
+    owner[order[:-1][np.diff(owner[order]) == 0]] = 0
+    return runs._replace(value=owner[pieces])
+
+
+@kernel
+def _draw(
+    runs: Runs, cuts: Floats, rim: np.float32, stimulus: Floats, depth: Floats, out: Integers
+) -> None:
+    start, stop, value = runs
+    for run in range(len(start)):
+        own, cut = value[run], cuts[value[run]]
+        for pixel in range(np.uint64(start[run]), np.uint64(stop[run])):
+            out[pixel] = own * ((stimulus[pixel] >= cut) | (depth[pixel] >= rim))
