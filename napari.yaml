@@ -7,7 +7,7 @@ contributions:
   commands:
     - id: napari-pulseseg.objects
       title: Segment objects (PCNN)
-      python_name: napari_pulseseg.widgets.labelling:ObjectsWidget
+      python_name: napari_pulseseg.widgets.objects:ObjectsWidget
     - id: napari-pulseseg.regions
       title: Segment regions (LEGION)
       python_name: napari_pulseseg.widgets.labelling:RegionsWidget

@@ -29,7 +29,14 @@ def section(title: str, function: Callable[..., object]) -> str:
 def page() -> str:
     """Return the whole page."""
     functions = {f"published.{name}": getattr(ps.published, name) for name in ps.published.__all__}
-    sections = [section(*item) for item in {**functions, "measure": ps.measure}.items()]
+    sections = [
+        section(*item)
+        for item in {
+            "segment_objects": ps.segment_objects,
+            **functions,
+            "measure": ps.measure,
+        }.items()
+    ]
     note = "<!-- Written by scripts/reference.py from the signatures. -->"
     return "\n".join([f"# Reference\n\n{note}\n", *sections])
 

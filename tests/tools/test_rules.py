@@ -31,7 +31,12 @@ def skeleton(data, **options):
     return published.extract_skeleton(data, source="image", width=2, **options).nodes
 
 
-LABELLERS = [published.segment_objects, published.segment_regions, published.extract_motion]
+LABELLERS = [
+    ps.segment_objects,
+    published.segment_objects,
+    published.segment_regions,
+    published.extract_motion,
+]
 every_tool = pytest.mark.parametrize("tool", [*LABELLERS, match, skeleton])
 every_labeller = pytest.mark.parametrize("tool", LABELLERS)
 
@@ -124,7 +129,8 @@ def test_frames_have_ids_of_their_own_and_a_volume_is_one():
 
 
 @pytest.mark.parametrize(
-    "tool", [published.segment_objects, published.extract_motion, match, skeleton]
+    "tool",
+    [ps.segment_objects, published.segment_objects, published.extract_motion, match, skeleton],
 )
 @pytest.mark.parametrize("value", [0, 9, -9, np.nan])
 def test_nothing_gives_an_empty_result_of_the_usual_form(tool, value):
@@ -190,14 +196,16 @@ def test_a_bad_argument_is_named(options, error):
         published.segment_objects(**{"image": STACK[0], **options})
 
 
-def test_objects_ask_for_a_channel_unless_the_image_is_colour():
+@pytest.mark.parametrize("model", [ps, published])
+def test_objects_ask_for_a_channel_unless_the_image_is_colour(model):
     with pytest.raises(ValueError, match="channel"):
-        published.segment_objects(STACK[:3], axes="CYX")
+        model.segment_objects(STACK[:3], axes="CYX")
 
 
-@pytest.mark.parametrize("name", published.__all__)
-def test_the_help_describes_every_parameter(name):
-    function = getattr(published, name)
+@pytest.mark.parametrize(
+    "function", [ps.segment_objects, *(getattr(published, n) for n in published.__all__)]
+)
+def test_the_help_describes_every_parameter(function):
     assert [p.name for p in parameters(function)] == list(inspect.signature(function).parameters)
     assert all(f"\n{p.name}" in function.__doc__ for p in parameters(function))
 
@@ -206,7 +214,7 @@ def test_the_library_loads_numba_late_and_a_viewer_never():
     script = """if True:
         import sys, napari_pulseseg as ps
         assert not {"numba", "numpy"} & set(sys.modules)
-        ps.measure(ps.published.segment_objects([[0, 9], [9, 9]]))
+        ps.measure(ps.segment_objects([[0, 9], [9, 9]]))
         assert not {"napari", "magicgui", "qtpy"} & set(sys.modules)
     """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -12,7 +12,7 @@ def test_an_untouched_result_is_replaced_and_keeps_its_looks(viewer, dock, run):
     first.opacity, area = 0.3, first.features["area"].sum()
     viewer.window.remove_dock_widget(widget.native)
     widget = dock("objects")
-    widget.settings["iteration"].value = 40
+    widget.settings["sensitivity"].value = 0
     assert run(widget) is first
     assert (len(viewer.layers), first.opacity) == (2, 0.3)
     assert np.count_nonzero(first.data) == first.features["area"].sum() < area

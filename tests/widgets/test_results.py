@@ -24,6 +24,7 @@ def assert_lies_on(result, layer):
 
 def test_objects_are_pythons_with_measurements_and_settings(viewer, dock, run):
     image, widget = viewer.add_image(spots(), **PLACED), dock("objects")
+    widget.model.value = "published"
     widget.settings["k"].value = 30
     labels = run(widget)
     assert np.array_equal(labels.data, ps.published.segment_objects(spots(), k=30))
@@ -43,9 +44,11 @@ def test_objects_are_pythons_with_measurements_and_settings(viewer, dock, run):
 @pytest.mark.parametrize("tool", ["objects", "regions", "motion", "match", "skeleton"])
 def test_controls_start_at_the_signatures_defaults(dock, tool):
     widget = dock(tool)
-    declared = [p for p in parameters(widget.models["published"]) if p.about.label]
-    assert widget._settings["published"].values() == {p.name: p.default for p in declared}
-    assert all(control.tooltip for control in widget.settings.values())
+    for model, function in widget.models.items():
+        widget.model.value = model
+        declared = [p for p in parameters(function) if p.about.label]
+        assert widget._settings[model].values() == {p.name: p.default for p in declared}
+        assert all(control.tooltip for control in widget.settings.values())
 
 
 def test_areas_are_true_under_shear_and_an_affine(viewer, dock, run):

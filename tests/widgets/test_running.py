@@ -11,11 +11,11 @@ from scenes import spots
 
 @pytest.fixture
 def stalled(viewer, dock, qtbot):
-    """A widget whose run waits for the last of its frames, until the test ends."""
+    """A widget whose run waits for one of its last frames, until the test ends."""
     waiting, release = threading.Event(), threading.Event()
 
     def read(block, block_id=None):
-        if block_id[0] == 11:
+        if block_id[0] == 10:  # not one of those that the estimates come from
             waiting.set()
             release.wait(60)
         return block
@@ -73,7 +73,7 @@ def test_errors_are_one_sentence_in_the_widget(viewer, dock, run):
 
 def test_a_file_that_has_gone_is_reported_and_logged(viewer, dock, run, caplog):
     def read(block, block_id=None):
-        if block_id[0] == 11:
+        if block_id[0] == 10:  # not one of those that the estimates come from
             raise OSError("the disk has gone\nmore detail")
         return block
 

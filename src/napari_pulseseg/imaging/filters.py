@@ -14,7 +14,6 @@ from scipy import ndimage as ndi
 from .compiled import Floats, Integers, kernel
 from .threads import bands, spread
 
-_SUM, _MOST = range(2)
 _REACH = 3  # standard deviations
 
 
@@ -28,18 +27,17 @@ def gaussian(
 ) -> Floats:
     """Blur with a Gaussian, cut off at a radius. The borders are mirrored unless `replicate`."""
     weights = [_bell(s, n, radius) for s, n in zip(sigmas, volume.shape, strict=True)]
-    return _separable(volume, weights, _SUM, replicate, out)
+    return _separable(volume, weights, False, replicate, out)
 
 
 def noise_gain(shape: Sequence[int], sigmas: Sequence[float]) -> float:
     """Return the share of white noise's standard deviation that a blur leaves."""
-    halves = (_bell(s, n, None) for s, n in zip(sigmas, shape, strict=True))
-    return math.sqrt(math.prod(2 * float(w @ w) - float(w[0]) ** 2 for w in halves))
+    return math.prod(map(_gain, sigmas, shape))
 
 
 def maximum(volume: Floats, radii: Sequence[int]) -> Floats:
     """Return the highest value in a box around each pixel."""
-    return _separable(volume, _box(radii, volume.shape), _MOST, True, None)
+    return _separable(volume, _box(radii, volume.shape), True, True, None)
 
 
 def minimum(volume: Floats, radii: Sequence[int]) -> Floats:
@@ -72,19 +70,25 @@ def _bell(sigma: float, length: int, radius: int | None) -> Floats:
     return np.asarray(half / (2 * half.sum() - 1), np.float32)
 
 
+@functools.lru_cache(256)
+def _gain(sigma: float, length: int) -> float:
+    half = _bell(sigma, length, None)
+    return math.sqrt(2 * float(half @ half) - float(half[0]) ** 2)
+
+
 def _box(radii: Sequence[int], shape: Sequence[int]) -> list[Floats]:
     return [np.ones(min(r + 1, n), np.float32) for r, n in zip(radii, shape, strict=True)]
 
 
 def _separable(
-    volume: Floats, weights: list[Floats], how: int, replicate: bool, out: Floats | None
+    volume: Floats, weights: list[Floats], highest: bool, replicate: bool, out: Floats | None
 ) -> Floats:
-    source = np.require(volume, np.float32, ["C", "W"])
+    source = np.ascontiguousarray(volume, np.float32)
     result = np.empty(source.shape, np.float32) if out is None else out
     (depth, height, width), (along_z, along_y, along_x) = source.shape, weights
     spread(
         lambda rows: _filter_rows(
-            source, along_z, along_y, along_x, how, replicate, rows.start, rows.stop, result
+            source, along_z, along_y, along_x, highest, replicate, rows.start, rows.stop, result
         ),
         bands(depth * height, width, at_least=4 * len(along_y) * (depth > 1) + 1),
     )
@@ -97,7 +101,7 @@ def _filter_rows(
     along_z: Floats,
     along_y: Floats,
     along_x: Floats,
-    how: int,
+    highest: bool,
     replicate: bool,
     first: int,
     last: int,
@@ -119,16 +123,24 @@ def _filter_rows(
         if len(along_z) > 1:
             plane, top = room, max(start - halo, 0)
             _around(z, depth, replicate, top * width, height * width, at[: len(along_z)])
-            _combine(pixels, at, along_z, how, room, 0, (min(stop + halo, height) - top) * width)
+            _combine(
+                pixels,
+                at,
+                along_z,
+                highest,
+                room,
+                0,
+                (min(stop + halo, height) - top) * width,
+            )
         for y in range(start, stop):
             _around(y, height, replicate, -top * width, width, at)
-            _combine(plane, at, along_y, how, padded, margin, width)
+            _combine(plane, at, along_y, highest, padded, margin, width)
             for k in range(1, margin + 1):
                 padded[margin - k] = padded[margin + _fold(-k, width, replicate)]
                 padded[margin + width - 1 + k] = padded[
                     margin + _fold(width - 1 + k, width, replicate)
                 ]
-            _combine(padded, sideways, along_x, how, result, (z * height + y) * width, width)
+            _combine(padded, sideways, along_x, highest, result, (z * height + y) * width, width)
 
 
 @kernel
@@ -150,7 +162,13 @@ def _fold(index: int, length: int, replicate: bool) -> int:
 
 @kernel
 def _combine(
-    source: Floats, at: Integers, weights: Floats, how: int, out: Floats, start: int, count: int
+    source: Floats,
+    at: Integers,
+    weights: Floats,
+    highest: bool,
+    out: Floats,
+    start: int,
+    count: int,
 ) -> None:
     """Combine pairs of lines, three pairs a pass: loads and stores take longer than the sums.
 
@@ -164,7 +182,7 @@ def _combine(
         j, m = min(k + 1, last), min(k + 2, last)  # the last pair may fill up a pass
         a, b, c = np.uint64(at[k, 0]), np.uint64(at[j, 0]), np.uint64(at[m, 0])
         d, e, f = np.uint64(at[k, 1]), np.uint64(at[j, 1]), np.uint64(at[m, 1])
-        if how == _SUM:
+        if not highest:
             u, v, w = weights[k], weights[j] * (j > k), weights[m] * (m > j)
             for x in range(n):
                 near = u * (source[a + x] + source[d + x]) + v * (source[b + x] + source[e + x])

@@ -28,7 +28,7 @@ class Frame:
         """Call a function with each band of rows and its pixels, NaN where they are missing."""
 
         def visit(rows: slice) -> None:
-            values = self.pixels[:, :, rows].astype(np.float64)
+            values = self.pixels[:, :, rows].astype(np.float64, order="C")
             if self.pixels.dtype.kind == "f":
                 np.copyto(values, np.nan, where=~np.isfinite(values).all(axis=0))
             if self.area is not None:
@@ -39,6 +39,8 @@ class Frame:
 
     def extremes(self) -> tuple[float, float]:
         """Return the lowest and highest known value, or (inf, -inf) if there is none."""
+        if self.area is None and self.pixels.dtype.kind != "f":
+            return float(self.pixels.min()), float(self.pixels.max())
         found: list[float] = []
         self.map_bands(lambda _, v: found.extend(f.reduce(v, None) for f in (np.fmin, np.fmax)))
         known = [float(value) for value in found if np.isfinite(value)]

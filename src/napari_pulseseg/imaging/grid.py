@@ -20,7 +20,8 @@ class Grid:
 
     def pixels(self, length: float) -> tuple[float, ...]:
         """Return a length in pixels along each axis; an axis of one pixel has no extent."""
-        return tuple(length / s * (n > 1) for n, s in zip(self.shape, self.steps, strict=True))
+        (depth, height, width), (z, y, x) = self.shape, self.steps
+        return length / z * (depth > 1), length / y * (height > 1), length / x * (width > 1)
 
     def whole(self, length: float) -> Factors:
         """Return a length as the nearest whole number of pixels, at most the axis's own."""

@@ -5,7 +5,9 @@ import numpy as np
 from .compiled import Floats, Integers, kernel
 from .threads import bands, spread
 
-_STRIPS, _STRIP_LENGTH = 400, 32
+_STRIP_LENGTH = 32
+# Irrational strides cover a volume evenly, and keep out of step with any pattern in it.
+_PLACES = np.outer([0.8191725, 0.6710436, 0.5497005], np.arange(400)) % 1
 _KEPT, _KEPT_MEAN = 0.8, 0.558  # the mean of the smallest 80% of |N(0, 1)|: edges are the rest
 _SPIKE_SIGMAS, _SPIKE_RANGES = 8, 4  # a lens spreads a real point too much to stand out so far
 
@@ -16,11 +18,9 @@ def noise_level(volume: Floats) -> float:
     if height < 2 or width < 2:
         return 0.0
     length = min(_STRIP_LENGTH, width - 1)
-    # An irrational stride covers the volume evenly, and keeps out of step with any pattern in it.
-    places = np.outer([0.8191725, 0.6710436, 0.5497005], np.arange(_STRIPS)) % 1
-    z, y, x = (places * [[depth], [height - 1], [width - length]]).astype(int)[..., None]
-    x = x + np.arange(length + 1)
-    mixed = np.abs(np.diff(volume[z, y, x] - volume[z, y + 1, x])) / 2
+    z, y, x = (_PLACES * [[depth], [height - 1], [width - length]]).astype(int)
+    strips = np.lib.stride_tricks.sliding_window_view(volume, length + 1, axis=2)
+    mixed = np.abs(np.diff(strips[z, y, x] - strips[z, y + 1, x])) / 2
     mixed = mixed[np.isfinite(mixed).all(axis=1)]
     levels = np.sort(mixed)[:, : max(1, round(_KEPT * length))].mean(axis=1)
     return float(np.median(levels[levels > 0])) / _KEPT_MEAN if levels.any() else 0.0

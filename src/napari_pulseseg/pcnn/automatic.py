@@ -20,7 +20,7 @@ from .tone import Grey
 from .trace import Trace
 from .waves import Rule, Waves
 
-WORKING_BYTES = 24
+WORKING_BYTES = 28
 _ITERATIONS, _STOP, _DECAY = 18, 10, 2**-0.25  # from a threshold that none meets, into the noise
 _LIGHT_BLUR = 0.15  # radii
 _TOLERANCE = 0.05  # the apartness below which waves join, at the default splitting
@@ -54,7 +54,12 @@ def apply(grey: Grey, grid: Grid, e: Estimates, settings: Settings, out: Integer
     if e.kind is THIN:
         runs = _whole(fired, neurons.stimulus, grid, e, settings)
     else:
-        runs = _parted(fired, neurons, grid, e, settings, out)
+        _draw_waves(fired, neurons, grid, e, settings, out)
+        del neurons, fired
+        runs = selection.largest_pieces(out)
+        if not settings.split:  # only now, so that the same pixels are found either way
+            found = runs.value > 0
+            runs = runs._replace(value=connect(runs._replace(value=found), grid.shape)[0] * found)
     return selection.finish(runs, grey.known, settings.limits, out)
 
 
@@ -83,10 +88,10 @@ def _whole(fired: Mask, stimulus: Floats, grid: Grid, e: Estimates, settings: Se
     return _plausible(waves, grid, e, settings)
 
 
-def _parted(
+def _draw_waves(
     fired: Mask, neurons: capture.Input, grid: Grid, e: Estimates, settings: Settings, out: Integers
-) -> Runs:
-    """Return the waves that are objects. Unsplit objects are judged in their parts too."""
+) -> None:
+    """Part what fires into waves, and draw those that are objects."""
     with share(0.25):
         depth, height = _relief(fired, neurons.stimulus, grid, e, neurons.feeding)
     with share(0.2):
@@ -96,11 +101,7 @@ def _parted(
         waves.join(out, Rule(tolerance, e.radius, grid.ball(e.radius), e.kind.light_power))
     cuts = waves.means * e.kind.rim * settings.strictness
     runs = _plausible(waves, grid, e, settings)
-    runs = selection.trimmed(runs, cuts, neurons.stimulus, depth, e.radius, out)
-    if settings.split:
-        return runs
-    found = runs.value > 0
-    return runs._replace(value=connect(runs._replace(value=found), grid.shape)[0] * found)
+    selection.draw_trimmed(runs, cuts, neurons.stimulus, depth, e.radius, out)
 
 
 def _plausible(waves: Waves, grid: Grid, e: Estimates, settings: Settings) -> Runs:

@@ -7,12 +7,13 @@ from ..imaging.components import label
 from ..imaging.filters import maximum, minimum
 from ..imaging.grid import Grid
 from ..imaging.resampling import blur
+from .estimates import Estimates
 
-WINDOW = 6.0  # radii: what is wider is background
-GROUND = 0.25  # of the contrast: a cell that rises less above the envelope is background
+WINDOW, WIDEST = 6.0, 30.0  # radii: wider light is background if its edge is soft, and in any case
+_GROUND = 0.25  # of the contrast: a cell that rises less above the envelope is background
 _SOFTENING, _REACH = 0.2, 0.3  # windows: the blurs that hide its corners, and that bridge objects
 _SLACK, _UNDER = 0.1, 0.5  # contrasts: how far blurring may lower a step, and where its foot begins
-_WIDEST = 5  # windows: a wider plateau is background, whatever its edge
+_LEVEL = 0.6  # of the nearby cells: with fewer at one level, the dips are gaps in a crowd
 _PLATEAU, _CLIFF = 0.7, 0.5  # a large object's height in contrasts, and the share lost at its edge
 
 
@@ -21,24 +22,36 @@ def lower_envelope(cells: Floats, grid: Grid, window: float) -> Floats:
     return _softened(_opening(cells, _radii(grid, window)), grid, window, 0.0)
 
 
-def background(cells: Floats, grid: Grid, window: float, contrast: float) -> Floats:
+def background(cells: Floats, grid: Grid, e: Estimates) -> Floats:
     """Return the envelope, raised to the middle of the noise and haze that lie just above it."""
-    opened = _opening(cells, _radii(grid, window))
+    window, contrast = max(min(WINDOW * e.radius, e.widest), e.widest * WINDOW / WIDEST), e.contrast
+    if e.pitted:
+        cells = _without_pits(cells, grid, window, contrast)
+    radii = _radii(grid, window)
+    opened = _up_to_the_sides(_opening(cells, radii), cells, radii)
     if np.ptp(opened) > _PLATEAU * contrast:
-        _level_large_objects(opened, cells, grid, window, contrast)
+        _level_large_objects(opened, cells, _radii(grid, e.widest), contrast)
     envelope = _softened(opened, grid, window, _SLACK * contrast)
     above = cells - envelope
-    ground = ((above < GROUND * contrast) & (above > -_UNDER * contrast)).astype(np.float32)
+    ground = ((above < _GROUND * contrast) & (above > -_UNDER * contrast)).astype(np.float32)
     above *= ground
     sigmas = grid.pixels(_REACH * window)
     return np.asarray(envelope + blur(above, sigmas) / (blur(ground, sigmas) + np.float32(0.02)))
 
 
-def _level_large_objects(
-    opened: Floats, cells: Floats, grid: Grid, window: float, contrast: float
-) -> None:
+def _without_pits(cells: Floats, grid: Grid, window: float, contrast: float) -> Floats:
+    """Fill the dips in ground that is mostly level, or the envelope would follow them."""
+    sigmas, reach = grid.pixels(window / 2), np.float32(_GROUND * contrast)
+    usual = blur(cells, sigmas)
+    for _ in range(4):  # towards a local median
+        usual += blur(np.clip(cells - usual, -reach, reach), sigmas)
+    level = blur((np.abs(cells - usual) < reach).astype(np.float32), sigmas) > _LEVEL
+    return np.where(level & (cells < usual - reach), usual, cells)
+
+
+def _level_large_objects(opened: Floats, cells: Floats, radii: list[int], contrast: float) -> None:
     """Lower the plateaus that end in a cliff: the window fits under them, but they are objects."""
-    beneath = _opening(opened, _radii(grid, _WIDEST * window))
+    beneath = _opening(opened, radii)
     rise = opened - beneath
     if not (raised := rise > _PLATEAU * contrast).any():
         return
@@ -64,13 +77,32 @@ def _radii(grid: Grid, window: float) -> list[int]:
 def _continued(values: Floats, radii: list[int]) -> tuple[Floats, tuple[slice, ...]]:
     """Extend an array in straight lines, so that a slope of light stays one up to the border."""
     inner = tuple(slice(r, r + n) for r, n in zip(radii, values.shape, strict=True))
-    return np.pad(values, [(r, r) for r in radii], "reflect", reflect_type="odd"), inner
+    for axis, r in enumerate(radii):  # as np.pad would, but sooner
+        if r:
+            lines = values.swapaxes(0, axis)
+            ends = 2 * lines[0] - lines[r:0:-1], 2 * lines[-1] - lines[::-1][1 : r + 1]
+            values = np.concatenate(
+                [ends[0].swapaxes(0, axis), values, ends[1].swapaxes(0, axis)], axis
+            )
+    return values, inner
 
 
 def _opening(cells: Floats, radii: list[int]) -> Floats:
     """Return the highest surface that a flat window, sliding beneath the image, can reach."""
     eroded, inner = _continued(minimum(cells, radii), radii)
     return np.asarray(np.minimum(maximum(eroded, radii)[inner], cells))
+
+
+def _up_to_the_sides(opened: Floats, cells: Floats, radii: list[int]) -> Floats:
+    """Let the window slide off each side, so that light which rises towards one is background."""
+    for axis in (1, 2):
+        along = [0 if a == axis else r for a, r in enumerate(radii)]
+        depth = 2 * radii[axis]
+        for step in (1, -1) if depth else ():
+            strip, result = (a.swapaxes(0, axis)[::step][:depth] for a in (cells, opened))
+            lowest = np.minimum.accumulate(strip).swapaxes(0, axis)
+            np.maximum(result, maximum(minimum(lowest, along), along).swapaxes(0, axis), out=result)
+    return opened
 
 
 def _softened(opened: Floats, grid: Grid, window: float, slack: float) -> Floats:

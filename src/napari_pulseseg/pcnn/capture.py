@@ -41,7 +41,7 @@ def feed(grey: Floats, grid: Grid, e: Estimates) -> Input:
     sigma = max(needed, e.kind.smoothing * e.radius)
     stimulus = blur(grey, grid.pixels(sigma))
     factors, coarse = grid.cells(max(_GROUND_CELL * e.radius, 2))
-    ground = background(shrink(stimulus, factors), coarse, e.window, e.contrast)
+    ground = background(shrink(stimulus, factors), coarse, e)
     stimulus -= enlarge(ground, factors, grid.shape, grey)
     stimulus *= np.float32(1 / e.contrast)
 

@@ -36,9 +36,10 @@ class Estimates:
     tone: Tone
     kind: Kind
     radius: float
-    window: float  # what is wider than this is background
+    widest: float  # what is wider than this is background
     noise: float
     contrast: float  # of the dimmer objects; 0 if there is nothing to find
+    pitted: bool  # whether there are objects of the other polarity too
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,6 @@ class Given:
     dark: bool | None = None
     stain: str = "auto"
     radius: float | None = None
-    window: float | None = None
+    widest: float | None = None
     noise: float | None = None
     contrast: float | None = None

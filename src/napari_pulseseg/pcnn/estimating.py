@@ -9,7 +9,7 @@ from ..imaging.compiled import Array, Floats
 from ..imaging.frames import Frame, Levels
 from ..imaging.grid import Grid
 from . import stains
-from .background import GROUND, WINDOW
+from .background import WIDEST
 from .estimates import GLOWING, STAINED, THIN, VOLUME, Estimates, Given
 from .looking import Look, first_look, only_noise, past_specks, some
 from .surround import has_surround
@@ -42,13 +42,18 @@ def estimate(sample: Sequence[Frame], grid: Grid, given: Given) -> tuple[Estimat
     kind = (
         THIN if look.given.thin else STAINED if tone.dark else VOLUME if grid.ndim == 3 else GLOWING
     )
-    noise = look.noise if given.noise is None else given.noise / tone.unit
+    noise = look.noise if given.noise is None else _sane(given.noise / tone.unit)
     if given.contrast is not None:
-        contrast = given.contrast / tone.unit
+        contrast = _sane(given.contrast / tone.unit)
     else:
         contrast = 0.0 if nothing else look.contrast(1)
-    window = given.window or WINDOW * radius
-    return Estimates(tone, kind, radius, window, noise, contrast), look.greys
+    widest = given.widest or WIDEST * radius
+    return Estimates(tone, kind, radius, widest, noise, contrast, look.pitted), look.greys
+
+
+def _sane(value: float) -> float:
+    """Keep a share of the image's range within what float32 can divide by."""
+    return min(max(value, 1e-9), 1e3)
 
 
 def _absorbing(light: Tone, look: Look, sample: Sequence[Frame]) -> Tone:
@@ -66,8 +71,8 @@ def _absorbing(light: Tone, look: Look, sample: Sequence[Frame]) -> Tone:
 
 
 def _separated(tone: Tone, look: Look, sample: Sequence[Frame]) -> tuple[float, ...] | None:
-    """Return the mix of channels that best tells the objects' colour from their ground's."""
-    contrast, factors = look.contrast(-1), look.pyramids[0][look.level(-1)].factors
+    """Return the mix of channels that best tells the objects' colour from the rest."""
+    factors = look.pyramids[0][look.level(-1)].factors
 
     def colours(frame: Frame, cells: tuple[Array, ...]) -> Floats:
         sides = zip(cells, factors, frame.shape, strict=True)
@@ -77,10 +82,9 @@ def _separated(tone: Tone, look: Look, sample: Sequence[Frame]) -> tuple[float, 
         return tone.levels.convert(chosen, tone.amounts, np.empty(chosen.pixels.shape))[:, 0, 0]
 
     found = []
-    for number, frame in enumerate(sample):
-        likeness, heights = look.relief(number, -1)
-        middles, ground = some(likeness > 0), some(heights < GROUND * contrast)
-        found.append((colours(frame, middles), likeness[middles], colours(frame, ground)))
-    objects, weights, grounds = (np.concatenate(part, axis=-1) for part in zip(*found, strict=True))
+    for frame, (likeness, _) in zip(sample, look.reliefs(-1), strict=True):
+        middles, anywhere = some(likeness > 0), some(likeness >= 0)
+        found.append((colours(frame, middles), likeness[middles], colours(frame, anywhere)))
+    objects, weights, picture = (np.concatenate(part, axis=-1) for part in zip(*found, strict=True))
     known = ~np.isnan(objects[0])
-    return stains.discriminant(objects[:, known], weights[known], grounds[:, ~np.isnan(grounds[0])])
+    return stains.discriminant(objects[:, known], weights[known], picture[:, ~np.isnan(picture[0])])

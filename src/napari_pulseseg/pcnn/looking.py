@@ -1,5 +1,6 @@
 """A look at sample frames at every scale: the size, polarity and contrast of what is in them."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from ..imaging.compiled import Array, Floats, Mask
 from ..imaging.filters import gaussian
 from ..imaging.grid import Grid
-from ..imaging.resampling import blur
+from ..imaging.resampling import blur, enlarge, shrink
 from . import scales
 from .background import WINDOW, lower_envelope
 from .estimates import Given
@@ -15,14 +16,16 @@ from .tone import Grey
 
 _SPOT_RADIUS, _RIDGE_RADIUS = 1.95, 1.5  # in sigmas of the best blur
 _MOSTLY_RIDGES = 0.8  # their energy over the spots': 0.5 on nuclei, and 1 to 5 on ink and vessels
+_NOT_GAPS = 1.3  # the same for ridges of the other polarity, which may just lie between spots
 _CLEAR_POLARITY = 0.6  # the weaker one's energy over the stronger's: nuclei stay below it
+_PITTED = 0.35  # the same ratio, above which the other polarity can upset the background
 _CLEAR_OF_NOISE = 0.5  # of the noise's floor, which the best object must exceed by this much
 # A low quantile, so that a few very bright objects don't set the standard for the rest.
 _SPOT_QUANTILE, _RIDGE_QUANTILE = 0.33, 0.5
 _MEAN_OF_MIDDLE = 0.73  # an object's mean over its middle
 _SPECK, _COARSEST_GRAIN = 1, 3  # levels: a cosmic ray and camera noise are no coarser
 _MOST_PLACES = 4000  # in a frame: plenty for a quantile
-_ROUNDING = 1e-6  # of the range: finer differences are float32's own
+_ROUNDING = 1e-5  # of the range: finer differences are float32's own
 
 
 class Look:
@@ -51,6 +54,13 @@ class Look:
         """Return that level's energy."""
         return float(self.energy[self.level(sign), int(sign < 0)])
 
+    @property
+    def pitted(self) -> bool:
+        """Whether low spots are common too, of about the high ones' size."""
+        number = self.level(1)
+        low = self.energy[max(number - 2, 0) : number + 3, 1].max()
+        return not self.given.thin and bool(low > _PITTED * self.energy[number, 0])
+
     def sign(self) -> int:
         """Return the polarity. If both fit, as in rings, objects are what the ground is not."""
         bright, dark = self.strength(1), self.strength(-1)
@@ -63,23 +73,28 @@ class Look:
             skew += float(np.mean(np.square(detail) * detail, dtype=float))
         return 1 if skew >= 0 else -1
 
-    def relief(self, frame: int, sign: int) -> tuple[Floats, Floats]:
-        """Return each cell's likeness to an object's middle, and its height above the ground."""
-        levels, number = self.pyramids[frame], self.level(sign)
-        cells, grid = levels[number].cells, levels[number].grid
-        smooth = sign * gaussian(cells, grid.pixels(levels[number].sigma / 2))
-        smooth -= lower_envelope(smooth, grid, WINDOW * self.radius(sign))
-        return scales.likeness(levels, number, self.given.thin, sign), smooth
+    def reliefs(self, sign: int) -> Iterator[tuple[Floats, Floats]]:
+        """For each frame, give its cells' likeness to an object's middle, and their heights."""
+        number = self.level(sign)
+        for levels in self.pyramids:
+            cells, grid = levels[number].cells, levels[number].grid
+            heights = sign * gaussian(cells, grid.pixels(levels[number].sigma / 2))
+            factors, coarse = grid.cells(2)  # never at full size, which would take most memory
+            ground = lower_envelope(shrink(heights, factors), coarse, WINDOW * self.radius(sign))
+            heights -= enlarge(ground, factors, grid.shape)
+            yield scales.likeness(levels, number, self.given.thin, sign), heights
 
     def contrast(self, sign: int) -> float:
         """Return the mean height of the dimmer objects, or 0 if none stands out of the noise."""
         found = []
-        for frame in range(len(self.greys)):
-            likeness, heights = self.relief(frame, sign)
+        for likeness, heights in self.reliefs(sign):
+            likeness *= heights > likeness  # not the shoulder of something larger
             places = some(likeness > 0)
             found.append((likeness[places], heights[places], [likeness.max()]))
         weights, heights, peaks = map(np.concatenate, zip(*found, strict=True))
-        if not peaks.max() > _CLEAR_OF_NOISE * self.pyramids[0][self.level(sign)].floor:
+        if not peaks.max() > _CLEAR_OF_NOISE * self.pyramids[0][self.level(sign)].floor(
+            self.given.thin
+        ):
             return 0.0
         order = np.argsort(heights)
         below = np.cumsum(weights[order], dtype=float)
@@ -97,7 +112,8 @@ def first_look(greys: list[Grey], grid: Grid, given: Given) -> Look:
 
 def _ridges_or_spots(ridges: Look, spots: Look) -> Look:
     """Choose by energy. A spot that fills the picture is its field of view, if it holds ridges."""
-    if ridges.energy.max() > _MOSTLY_RIDGES * spots.energy.max():
+    gaps = ridges.energy.max(axis=0).argmax() != spots.energy.max(axis=0).argmax()
+    if ridges.energy.max() > (_NOT_GAPS if gaps else _MOSTLY_RIDGES) * spots.energy.max():
         return ridges
     sides = np.multiply(spots.grid.shape, spots.grid.steps)[1:]
     if spots.radius(spots.sign()) > sides.min() / 3:

@@ -5,6 +5,7 @@ slopes of light do neither, and the gaps between crowded spots are ridges, so th
 """
 
 import functools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -23,8 +24,8 @@ _LIGHTING_CELLS, _LIGHTING_SHARE = (
     64,
     0.85,
 )  # of the variance; a disc that fills the picture has 0.7
-_CORNER = 2.0  # sigmas: mirrored twice, a dim corner would be a spot
-_NOISE_MARGIN = 1.8  # of the blurred noise: a curvature of over three standard deviations
+_BORDER = 2.0  # sigmas: mirrored, a slope is a ridge this near a side, and a spot in a corner
+_SPOT_NOISE, _RIDGE_NOISE = 1.8, 2.8  # of the blurred noise: curvatures that it seldom reaches
 _EDGE_MARGIN = 1.5  # of the slope, which keeps the shoulder of an edge from passing for a ridge
 # Energy is divided by a power of the scale, or colonies and words would outweigh cells and strokes.
 _SPOT_POWER, _RIDGE_POWER = 0.33, 0.45
@@ -40,27 +41,33 @@ class Level:
     sigma: float
     noise: float
 
-    @property
-    def floor(self) -> float:
-        """The curvature that is put down to noise."""
-        return (
-            _NOISE_MARGIN * self.noise * noise_gain(self.grid.shape, self.grid.pixels(self.sigma))
-        )
+    def floor(self, thin: bool) -> float:
+        """Return the curvature that is put down to noise."""
+        left = self.noise * noise_gain(self.grid.shape, self.grid.pixels(self.sigma))
+        return (_RIDGE_NOISE if thin else _SPOT_NOISE) * left
 
     def curvature(self, thin: bool, sign: int = 0) -> tuple[Floats, Floats]:
         """Return the mean square response to bright and to dark shapes, and the map for a sign."""
         sigmas = self.grid.pixels(self.sigma)
         smooth = gaussian(self.cells, sigmas)
-        depth, height, width = smooth.shape
+        floor, (depth, height, width) = self.floor(thin), smooth.shape
         response = np.empty(smooth.shape if sign else (0, 0, 0), np.float32)
         numbers = np.array(
-            [*sigmas[1:], self.floor, 1 if thin else -1, _EDGE_MARGIN * thin, sign], np.float32
+            [
+                *sigmas[1:],
+                floor,
+                np.inf if thin else 2.5 * floor,
+                1 if thin else -1,
+                _EDGE_MARGIN * thin,
+                sign,
+            ],
+            np.float32,
         )
         sums = spread(
             lambda rows: _curvature(smooth, numbers, rows.start, rows.stop, response),
             bands(depth * height, width),
         )
-        return np.sum(sums, axis=0) / smooth.size, response
+        return sum(sums[1:], sums[0]) / smooth.size, response
 
 
 def pyramid(grey: Floats, grid: Grid, noise: float) -> list[Level]:
@@ -74,7 +81,11 @@ def pyramid(grey: Floats, grid: Grid, noise: float) -> list[Level]:
         levels += [Level(grey, grid, tuple(total), FINEST * side * s, floor) for s in (1, 2**0.5)]
         side *= 2
         factors, grid = grid.cells(side)
-        grey, noise, total = shrink(grey, factors), noise / np.prod(factors) ** 0.5, total * factors
+        grey, noise, total = (
+            shrink(grey, factors),
+            noise / math.prod(factors) ** 0.5,
+            total * factors,
+        )
     return levels
 
 
@@ -120,7 +131,7 @@ def best_sigma(energy: Floats) -> float:
 
 def nearest_level(sigma: float, count: int) -> int:
     """Return the number of the level that is nearest to a blur."""
-    return int(np.clip(np.rint(2 * np.log2(sigma / FINEST)), 0, count - 1))
+    return min(max(round(2 * math.log2(sigma / FINEST)), 0), count - 1)
 
 
 def likeness(levels: list[Level], number: int, thin: bool, sign: int) -> Floats:
@@ -140,15 +151,16 @@ def likeness(levels: list[Level], number: int, thin: bool, sign: int) -> Floats:
 @summing_kernel
 def _curvature(smooth: Floats, numbers: Floats, first: int, last: int, out: Floats) -> Floats:
     """Sum the squares of the weaker principal curvature, or for ridges of the stronger."""
-    sigma_y, sigma_x, floor, ridges, edge_margin, sign = numbers
+    sigma_y, sigma_x, floor, at_border, ridges, edge_margin, sign = numbers
     _, height, width = smooth.shape
     rows, sums = np.empty((3, width + 2), np.float32), np.zeros(2)
     up, here, down = rows[0], rows[1], rows[2]
     zero, half, two = np.float32(0), np.float32(0.5), np.float32(2)
-    line, usual = np.empty(width, np.float32), np.full(width, floor, np.float32)
-    cornered = usual.copy()
-    for x in range(min(int(np.ceil(_CORNER * sigma_x)), width // 3)):
-        cornered[x] = cornered[width - 1 - x] = np.inf
+    line, floors = np.empty(width, np.float32), np.full((2, width), floor, np.float32)
+    floors[1] = at_border
+    for x in range(min(int(np.ceil(_BORDER * sigma_x)), width // 3)):
+        floors[0, x] = floors[0, width - 1 - x] = at_border
+        floors[1, x] = floors[1, width - 1 - x] = np.inf
     for row in range(first, last):
         z, y = divmod(row, height)
         for k in range(3):
@@ -156,7 +168,7 @@ def _curvature(smooth: Floats, numbers: Floats, first: int, last: int, out: Floa
             for x in range(width):
                 copy[x + 1] = source[x]
             copy[0], copy[width + 1] = source[0], source[width - 1]
-        floors = cornered if min(y, height - 1 - y) < _CORNER * sigma_y else usual
+        least = floors[int(min(y, height - 1 - y) < min(_BORDER * sigma_y, height // 3))]
         bright = dark = zero
         line = out[z, y] if sign else line
         for x in range(width):
@@ -165,7 +177,7 @@ def _curvature(smooth: Floats, numbers: Floats, first: int, last: int, out: Floa
             yx = (up[x] + down[x + 2] - up[x + 2] - down[x]) * sigma_y * sigma_x * half
             dy, dx = (down[x + 1] - up[x + 1]) * sigma_y, (here[x + 2] - here[x]) * sigma_x
             mean, gap = half * (yy + xx), half * np.sqrt((yy - xx) * (yy - xx) + yx * yx)
-            rest = ridges * gap - edge_margin * half * np.sqrt(dy * dy + dx * dx) - floors[x]
+            rest = ridges * gap - edge_margin * half * np.sqrt(dy * dy + dx * dx) - least[x]
             convex, concave = max(rest - mean, zero), max(rest + mean, zero)
             bright += convex * convex
             dark += concave * concave

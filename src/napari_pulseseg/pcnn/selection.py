@@ -45,14 +45,13 @@ def plausible(waves: Waves, grid: Grid, e: Estimates, strictness: float, limits:
     return np.asarray(real & (large & bright | (misfits < _ROUND) & (large & grown | small)))
 
 
-def trimmed(
+def draw_trimmed(
     runs: Runs, cuts: Floats, stimulus: Floats, depth: Floats, radius: float, out: Integers
-) -> Runs:
-    """Give up the pixels in each object's rim that are dimmer than its own cut."""
+) -> None:
+    """Draw each object without the pixels in its rim that are dimmer than its own cut."""
     light, deep, flat = stimulus.reshape(-1), depth.reshape(-1), out.reshape(-1)
     rim, limits = np.float32(_RIM * radius), cuts.astype(np.float32)
     spread(lambda b: _draw(runs.only(b), limits, rim, light, deep, flat), bands(len(runs.value)))
-    return _largest_pieces(find_runs(out), out)
 
 
 def finish(runs: Runs, known: Mask | None, limits: Limits, out: Integers) -> int:
@@ -73,9 +72,10 @@ def finish(runs: Runs, known: Mask | None, limits: Limits, out: Integers) -> int
     return int(np.count_nonzero(kept))
 
 
-def _largest_pieces(runs: Runs, out: Integers) -> Runs:
-    """Give the background the crumbs that trimming has cut off."""
-    pieces, count = connect(runs, out.shape)
+def largest_pieces(labels: Integers) -> Runs:
+    """Return the runs of a label image, with 0 for the crumbs that trimming has cut off."""
+    runs = find_runs(labels)
+    pieces, count = connect(runs, labels.shape)
     owner = np.zeros(count + 1, np.int32)
     owner[pieces] = runs.value
     order = np.lexsort((np.bincount(pieces, runs.stop - runs.start, count + 1), owner))

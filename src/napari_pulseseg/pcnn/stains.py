@@ -6,7 +6,7 @@ from ..imaging.compiled import Floats
 
 # Absorbance of red, green and blue (Ruifrok and Johnston 2001).
 _DYES = {"haematoxylin": (0.65, 0.70, 0.29), "eosin": (0.07, 0.99, 0.11), "dab": (0.27, 0.57, 0.78)}
-_CAUTION = 0.005  # of the objects' squared absorbance: weaker variations are not worth cancelling
+_CAUTION = 0.025  # of the objects' squared absorbance: weaker variations are not worth cancelling
 
 
 def known_stain(name: str) -> tuple[float, ...]:
@@ -14,17 +14,17 @@ def known_stain(name: str) -> tuple[float, ...]:
     return _normalised(np.linalg.inv(list(_DYES.values()))[:, list(_DYES).index(name)])
 
 
-def discriminant(objects: Floats, weights: Floats, ground: Floats) -> tuple[float, ...] | None:
-    """Return the mix in which objects stand out most from the variation of their ground.
+def discriminant(objects: Floats, weights: Floats, picture: Floats) -> tuple[float, ...] | None:
+    """Return the mix in which objects stand out most from the variation of the whole picture.
 
     This is Fisher's discriminant, of colours given as (3, n). A counterstain varies, so it cancels.
     """
-    if ground.shape[1] < 2 or not weights.any():
+    if picture.shape[1] < 2 or not weights.any():
         return None
-    difference = np.average(objects, axis=1, weights=weights) - ground.mean(axis=1)
+    difference = np.average(objects, axis=1, weights=weights) - picture.mean(axis=1)
     if difference.sum() <= 0:
         return None
-    scatter = np.cov(ground) + _CAUTION * (difference @ difference) * np.eye(3)
+    scatter = np.cov(picture) + _CAUTION * (difference @ difference) * np.eye(3)
     return _normalised(np.linalg.solve(scatter, difference))
 
 

@@ -1,6 +1,7 @@
 """The record of a network's iterations on one frame."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +21,8 @@ class Trace:
         G(n), the count of firing neurons, and the cross-entropy: entry n - 1 is iteration n.
     chosen
         The iteration whose pulses became the objects, or 0 if there was nothing to find.
+    rising
+        Whether the threshold rises, so that neurons go out.
     """
 
     times: Integers
@@ -30,9 +33,9 @@ class Trace:
 
     def pulses(self, iteration: int) -> Mask:
         """Return which neurons fire at an iteration."""
-        return pulses_at(self.times, iteration, self.rising)
+        return np.asarray(pulses_at(self.times, iteration, self.rising))
 
 
-def pulses_at(times: Integers, iteration: int | Integers, rising: bool) -> Mask:
-    """Return which neurons fire, given their firing times and which way the threshold moves."""
-    return np.asarray((times > 0) & (times >= iteration if rising else times <= iteration))
+def pulses_at(times: Any, iteration: Any, rising: bool) -> Any:
+    """Return which neurons fire, given firing times in any kind of array."""
+    return (times > 0) & (times >= iteration if rising else times <= iteration)

@@ -103,6 +103,17 @@ class Stack:
         order = [present.index(letter) for letter in self.axes if letter in present]
         return volume.reshape(volume.shape[-len(present) :]).transpose(order)
 
+    def frame_at(self, point: Sequence[float]) -> Index:
+        """Return the frame that is nearest to a point in a result."""
+        return tuple(min(max(round(point[d]), 0), self.shape[d] - 1) for d in self._frame_dims)
+
+    def locate(self, index: Index) -> tuple[int | slice, ...]:
+        """Return the key that picks a frame from a result, as `restore_frame` shapes it."""
+        position = dict(zip(self._frame_dims, index, strict=True))
+        return tuple(
+            slice(None) if a in "ZYX" else position.get(d, 0) for d, a in enumerate(self.axes)
+        )
+
     def require_one_channel(self) -> None:
         """Refuse channels that are not colour, for a tool that cannot combine them."""
         if self.channels > 1 and not self.rgb:

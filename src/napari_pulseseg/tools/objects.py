@@ -101,8 +101,8 @@ def segment_objects(
     background: Annotated[
         float | None,
         About(
-            "The width, in the units of `spacing`, beyond which soft-edged light counts as "
-            "background. Raise it if large objects come out hollow.",
+            "The width, in the units of `spacing`, beyond which anything is background. Raise it "
+            "if large objects are missed; for spots within nuclei, set it to two diameters.",
             "Background width",
             _ANY,
             positive=True,
@@ -172,13 +172,13 @@ def segment_objects(
     unit = min(stack.spacing[1:])
     grid = Grid(stack.volume_shape, tuple(step / unit for step in stack.spacing))
     pixel = math.prod(stack.spacing["Z" not in stack.axes :])
-    widest = max(n * step for n, step in zip(grid.shape, grid.steps, strict=True))
+    side = max(n * step for n, step in zip(grid.shape, grid.steps, strict=True))
     given = Given(
         thin=not split,
         dark=dye or None if polarity == "auto" else polarity == "dark",
         stain=stain,
-        radius=diameter and min(max(diameter / unit / 2, 0.25), 2 * widest),
-        window=background and min(background / unit, 12 * widest),
+        radius=diameter and min(max(diameter / unit / 2, 0.25), 2 * side),
+        widest=background and min(background / unit, 60 * side),
         noise=noise,
         contrast=contrast,
     )
@@ -220,7 +220,7 @@ def _keywords(e: Estimates, unit: float) -> dict[str, Any]:
     return {
         "polarity": "dark" if e.tone.dark else "bright",
         "diameter": 2 * e.radius * unit,
-        "background": e.window * unit,
+        "background": e.widest * unit,
         "noise": e.noise * e.tone.unit,
         "contrast": e.contrast * e.tone.unit,
     }

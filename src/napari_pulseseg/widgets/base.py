@@ -24,10 +24,11 @@ STEP_SECONDS = 0.03  # of filling layers, before the window gets its turn
 
 @dataclass
 class Outcome:
-    """A run's layers, and what to say about them."""
+    """A run's layers, and what to say about them. `afterwards` runs in the GUI thread."""
 
     results: list[Result]
     summary: str
+    afterwards: Callable[[], None] = lambda: None
 
 
 Work = Callable[[], Outcome]
@@ -62,18 +63,21 @@ class ToolWidget(Container[Any]):
         self._settings = {name: Settings(function) for name, function in self.models.items()}
         self.layer, self.axes, self.meaning, self.channel, self.level = self._inputs.widgets
         self.model = ComboBox(
-            choices=list(self.models), label="Model", tooltip="Published: the paper's own model."
+            choices=list(self.models),
+            label="Model",
+            tooltip="Automatic: sets itself up for the image. Published: the paper's own model.",
         )
         self.run, self.cancel = PushButton(text="Run"), PushButton(text="Cancel", enabled=False)
         self.progress, self.status = ProgressBar(max=100, visible=False), sentence_label()
         own_plain, own_folded = self.own_controls()
         settings = self._settings.values()
         plain = [group(*self._inputs.widgets, *own_plain, self.model), *(s.plain for s in settings)]
-        folded = [*(s.folded for s in settings), group(*own_folded)]
+        folded = [group(*own_folded), *(s.folded for s in settings)]
+        self._folded = group(*folded, labels=False)
         super().__init__(
             widgets=[
                 *plain,
-                fold("More settings", group(*folded, labels=False)),
+                fold("More settings", self._folded),
                 group(self.run, self.cancel, layout="horizontal", labels=False),
                 self.progress,
                 self.status,
@@ -110,6 +114,7 @@ class ToolWidget(Container[Any]):
         """Follow the viewer's layers; napari calls this."""
         super().reset_choices()
         if self._initialized:
+            self._folded.reset_choices()
             self._inputs.follow_layer()
 
     def _show_model(self) -> None:
@@ -167,6 +172,7 @@ class ToolWidget(Container[Any]):
         for _ in run.steps:
             if time.perf_counter() > deadline:
                 return
+        outcome.afterwards()
         self._finish(outcome.summary + " Your edited result is kept." * run.delivery.kept_edits)
 
     def _cancel(self, message: str = "Cancelled.") -> None:

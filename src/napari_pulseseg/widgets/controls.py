@@ -5,9 +5,19 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from magicgui.widgets import ComboBox, Container, FloatSpinBox, Label, PushButton, Widget
-from qtpy.QtCore import Qt, QTimer
-from qtpy.QtWidgets import QSizePolicy
+from magicgui.widgets import (
+    CheckBox,
+    ComboBox,
+    Container,
+    FloatSlider,
+    FloatSpinBox,
+    Label,
+    LineEdit,
+    PushButton,
+    Widget,
+)
+from qtpy.QtCore import QEvent, QSize, Qt, QTimer
+from qtpy.QtWidgets import QFrame, QScrollArea, QSizePolicy
 
 from ..tools.declaring import Parameter, parameters
 
@@ -30,7 +40,8 @@ def group(*widgets: Widget, **options: Any) -> Container[Any]:
 
 def align_labels(*groups: Container[Any]) -> None:
     """Give the labels of several groups one width, so that their controls form a column."""
-    rows = [control.native.parent() for container in groups for control in container]
+    controls = (c for container in groups for c in container if not isinstance(c, CheckBox))
+    rows = [control.native.parent() for control in controls]
     labels = [row.layout().itemAt(0).widget() for row in rows]
 
     def align() -> None:
@@ -44,18 +55,42 @@ def align_labels(*groups: Container[Any]) -> None:
 
 
 def fold(title: str, content: Widget) -> Container[Any]:
-    """Return a button that shows and hides some content, which starts hidden."""
+    """Return a button that shows and hides some content, which scrolls if the screen is small."""
     button = PushButton()
     button.native.setCheckable(True)
     button.native.setStyleSheet("text-align: left; background: transparent")
+    area = _Scroller(content)
 
     def show(unfolded: bool) -> None:
-        button.text, content.visible = f"{'▾' if unfolded else '▸'} {title}", unfolded
+        button.text = f"{'▾' if unfolded else '▸'} {title}"
+        area.setVisible(unfolded)
 
-    container = group(button, content, labels=False)
+    container = group(button, labels=False)
+    container.native.layout().addWidget(area)
     button.native.toggled.connect(show)
     show(False)
     return container
+
+
+class _Scroller(QScrollArea):
+    """Asks for its content's height, but can do with less."""
+
+    def __init__(self, content: Widget) -> None:
+        super().__init__()
+        self._content = content
+        self.setWidget(content.native)
+        self.setWidgetResizable(True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+
+    def sizeHint(self) -> QSize:
+        return self._content.native.sizeHint()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:
+            self.updateGeometry()
+        return bool(super().event(event))
 
 
 class Settings:
@@ -66,25 +101,47 @@ class Settings:
         self.controls = {p.name: _control(p) for p in self._declared}
         self.plain = group(*(self.controls[p.name] for p in self._declared if p.about.plain))
         self.folded = group(*(self.controls[p.name] for p in self._declared if not p.about.plain))
+        self.suggest({})
 
     def values(self) -> dict[str, Any]:
         """Return the tool's keywords."""
-        values = {name: control.value for name, control in self.controls.items()}
+        return {p.name: _value(p, self.controls[p.name].value) for p in self._declared}
+
+    def suggest(self, estimates: dict[str, str]) -> None:
+        """Show what was estimated in the boxes that are left empty."""
         for p in self._declared:
-            if p.about.limits:
-                values[p.name] = (
-                    p.kind(values[p.name]) if values[p.name] >= p.about.limits[0] else None
-                )
-        return values
+            if isinstance(box := self.controls[p.name], LineEdit):
+                estimate = f": {estimates[p.name]}" if p.name in estimates else ""
+                box.native.setPlaceholderText(p.about.none + estimate)
+
+
+def _value(parameter: Parameter, shown: Any) -> Any:
+    if (limits := parameter.about.limits) is None:
+        return shown
+    if not isinstance(shown, str):
+        return parameter.kind(shown) if shown >= limits[0] else None
+    try:
+        return parameter.checked(float(shown)) if shown.strip() else None
+    except ValueError:
+        raise ValueError(
+            f"{parameter.about.label} must be {parameter.allowed}, such as 12.5, or empty: "
+            f"not {shown!r}."
+        ) from None
 
 
 def _control(parameter: Parameter) -> Any:
     about, default = parameter.about, parameter.default
     tooltip = f"<p>{html.escape(about.help.replace('`', ''))}</p>"  # markup makes Qt wrap it
     shared: dict[str, Any] = {"name": parameter.name, "label": about.label, "tooltip": tooltip}
+    if parameter.kind is bool:
+        return CheckBox(value=default, **shared)
     if about.limits is None:
         return ComboBox(choices=parameter.choices, value=default, **shared)
     low, high = about.limits
+    if about.slider:
+        return FloatSlider(min=low, max=high, step=(high - low) / 100, value=default, **shared)
+    if math.isinf(high):  # in the user's units, which no number of decimals would suit
+        return LineEdit(**shared)
     # A tenth of the usual value's order, so that the arrows make a useful change.
     order = math.floor(math.log10(default or min(high / 2, 10))) - 1
     step = 1 if parameter.kind is int else 10.0**order

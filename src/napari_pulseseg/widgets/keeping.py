@@ -7,7 +7,8 @@ from typing import Any
 from weakref import WeakKeyDictionary, ref
 
 import numpy as np
-from napari.layers import Labels, Layer
+import pandas as pd
+from napari.layers import Image, Labels, Layer
 from napari.viewer import ViewerModel
 
 from ..imaging.compiled import Array
@@ -31,9 +32,9 @@ def checksum(labels: Array) -> int:
 
 
 def _state(layer: Layer) -> list[Any]:
-    """Return a copy of all that a user can have changed, apart from a Labels layer's pixels."""
+    """Return a copy of all that a user can have changed, apart from a layer's pixels."""
     state = [layer.name, str(layer.units), repr(layer.metadata), to_world(layer)]
-    if isinstance(layer, Labels):
+    if isinstance(layer, Labels | Image):
         return [*state, id(layer.data)]
     data = (
         np.concatenate([[], *map(np.ravel, layer.data)])
@@ -43,12 +44,16 @@ def _state(layer: Layer) -> list[Any]:
     return [*state, *(np.array(a) for a in (data, *(getattr(layer, n, 0) for n in _HAND_SET)))]
 
 
+def _features(layer: Layer) -> pd.DataFrame:
+    return pd.DataFrame() if isinstance(layer, Image) else layer.features
+
+
 class Record:
     """A result layer as we left it."""
 
     def __init__(self, layer: Layer, origin: Layer, slot: str, pixels: int | None) -> None:
         self.origin, self.slot = ref(origin), slot
-        self._state, self._features = _state(layer), layer.features.copy()
+        self._state, self._features = _state(layer), _features(layer).copy()
         self._labels, self._checksum = layer.data if pixels is not None else None, pixels
         self._edited = False
         for name in _EDIT_EVENTS:
@@ -68,7 +73,7 @@ class Record:
         """Tell whether the layer may be overwritten."""
         return (
             not (self._edited or layer.locked)
-            and layer.features.equals(self._features)
+            and _features(layer).equals(self._features)
             and all(map(np.array_equal, _state(layer), self._state))
         )
 
@@ -111,7 +116,7 @@ class Delivery:
             result = prepared.result
             if (layer := self._layer_for(result)) is None:
                 continue
-            for key, value in self._source.geometry.items():
+            for key, value in result.geometry(self._source).items():
                 setattr(layer, key, value)
             layer.metadata, layer.visible = {"pulseseg": self._metadata}, True
             yield from result.fill(layer)
@@ -129,7 +134,7 @@ class Delivery:
 
     def _layer_for(self, result: Result) -> Layer | None:
         """Reuse an untouched layer where possible: removing one can crash napari under Mesa."""
-        ndim = len(self._source.layer_axes)
+        ndim = len(result.geometry(self._source)["scale"])
         for layer, record in self._rivals(result):
             if layer not in self._viewer.layers:
                 continue

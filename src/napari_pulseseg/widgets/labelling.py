@@ -1,4 +1,4 @@
-"""The widgets whose result is labels: objects, regions and motion."""
+"""The widgets whose result is labels: their base, and those for regions and motion."""
 
 from collections.abc import Callable
 from typing import Any, ClassVar
@@ -11,7 +11,7 @@ from qtpy.QtWidgets import QAbstractItemView, QSizePolicy
 
 from ..imaging.compiled import Array
 from ..imaging.progress import share
-from ..tools import motion, published_objects, regions
+from ..tools import motion, regions
 from ..tools.measuring import measure
 from .base import Outcome, ToolWidget, Work, counted
 from .results import LabelsResult, TracksResult
@@ -55,7 +55,11 @@ class LabellingWidget(ToolWidget):
         others = (
             i for i in self._viewer.layers if isinstance(i, Image) and i is not self.layer.value
         )
-        return [(image.name, image) for image in others if source.lying_on_it(image)]
+        return [
+            (image.name, image)
+            for image in others
+            if source.lying_on_it(image) and "pulseseg" not in image.metadata
+        ]
 
     def plan(self, source: Source, tool: Callable[..., Any], keywords: dict[str, Any]) -> Work:
         """Segment, then measure."""
@@ -82,14 +86,6 @@ class LabellingWidget(ToolWidget):
         """Turn labels and their measurements into layers. For the worker thread."""
         result = LabelsResult(f"{self.noun}s", table, source.placed_labels(labels))
         return Outcome([result], f"Found {counted(len(table), self.noun)}.")
-
-
-class ObjectsWidget(LabellingWidget):
-    """Segment objects (PCNN)."""
-
-    models: ClassVar = {"published": published_objects.segment_objects}
-    noun = "object"
-    one_channel = True
 
 
 class RegionsWidget(LabellingWidget):

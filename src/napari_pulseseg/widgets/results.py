@@ -10,6 +10,7 @@ from napari.layers import Labels, Layer, Points, Shapes, Tracks, Vectors
 from napari.utils.colormaps import ensure_colormap
 
 from ..imaging.compiled import Array, Floats
+from .source import Source
 
 MOST_SHAPES = 5000  # napari takes seconds to add more, and then draws them slowly
 MOST_CAPTIONS = 200
@@ -29,6 +30,10 @@ class Result:
     def shown(self) -> bool:
         """Whether it gets a layer at all."""
         return True
+
+    def geometry(self, source: Source) -> dict[str, Any]:
+        """Return the keywords that lay it on its input."""
+        return source.geometry
 
     def create(self, ndim: int) -> Layer:
         """Return a layer to fill."""

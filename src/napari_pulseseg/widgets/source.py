@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from napari.layers import Layer
+from scipy.linalg import block_diag
 
 from ..imaging.compiled import Array, Floats
 from ..stacks.axes import resolve
@@ -43,6 +44,8 @@ class Source:
         What a result's metadata says of its inputs.
     geometry
         The keywords that lay a result layer on the input.
+    stepped_geometry
+        The same for a layer with a first axis of iterations, and then all the input's axes.
     """
 
     def __init__(self, layer: Layer, axes: str, level: int, channel: int | None) -> None:
@@ -58,6 +61,7 @@ class Source:
         self.layer_axes = self._axes[self._dims[0] :]
         factors = np.divide(layer.data.shape[: layer.ndim], self._shape)
         self.geometry = _geometry(layer, factors, self._dims)
+        self.stepped_geometry = _with_steps(_geometry(layer, factors, list(range(layer.ndim))))
         self.spacing, unit = _calibration(layer, factors, self._axes)
         self.notes: dict[str, Any] = {"layer": layer.name, "level": level, "unit": unit}
         self._world, self._units = to_world(layer), layer.units
@@ -74,6 +78,10 @@ class Source:
         dim = self._axes.index("C")
         strides = (*labels.strides[:dim], 0, *labels.strides[dim:])
         return np.lib.stride_tricks.as_strided(labels, self._shape, strides)
+
+    def with_all_axes(self, placed: Array) -> Array:
+        """Return a view of placed values that has a first channel axis too, if the input does."""
+        return np.broadcast_to(placed, self._shape)
 
     def placed_points(self, points: Floats) -> Floats:
         """Return coordinates for a layer; along a channel axis, they lie in the chosen channel."""
@@ -115,6 +123,14 @@ def _geometry(layer: Layer, factors: Floats, dims: list[int]) -> dict[str, Any]:
         "affine": layer.affine.affine_matrix[homogeneous],
         "units": [layer.units[dim] for dim in dims],
         "axis_labels": [layer.axis_labels[dim] for dim in dims],
+    }
+
+
+def _with_steps(geometry: dict[str, Any]) -> dict[str, Any]:
+    firsts = {"scale": 1, "translate": 0, "units": "pixel", "axis_labels": "iteration"}
+    return {
+        key: [firsts[key], *value] if key in firsts else block_diag(1, value)
+        for key, value in geometry.items()
     }
 
 

@@ -1,0 +1,90 @@
+"""A pulse-coupled network's iterations as layers: its firing times, and its pulses."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import dask.array as da
+import numpy as np
+import pandas as pd
+from napari.layers import Image, Layer
+from napari.utils import Colormap
+
+from ..imaging.compiled import Array
+from ..imaging.threads import spread
+from ..pcnn.trace import Trace, pulses_at
+from ..tools.inspecting import Inspection
+from .results import Result
+from .source import Source
+
+_VEIL = ("pulses", Colormap([(0, 0, 0, 0.65), (0, 0, 0, 0)], name="pulses"))  # dims the silent
+
+
+class Recording:
+    """The traces of all of a run's frames. For the worker thread to make."""
+
+    def __init__(self, source: Source, inspections: Sequence[Inspection]) -> None:
+        self._source, self._stack = source, source.stack()
+        self._stack.require_memory(0, result=2)
+        times = np.zeros(self._stack.shape, np.uint16)
+
+        def record(inspection: Inspection) -> Trace:
+            trace, place = inspection.trace(), self._stack.locate(inspection.frame)
+            times[place] = trace.times
+            return replace(trace, times=times[place])
+
+        traces = spread(record, inspections, counted=True)
+        self._traces = dict(zip(self._stack.frames, traces, strict=True))
+        self.iterations = max(len(trace.firing) for trace in traces)
+        self.times, self._rising = source.placed_labels(times), traces[0].rising
+
+    def curves_at(self, position: Sequence[float]) -> Trace:
+        """Return the trace of the frame nearest to a point in the input layer's pixels."""
+        along = [p for p, a in zip(position, self._source.axes, strict=False) if a != "C"]
+        return self._traces[self._stack.frame_at(along)]
+
+    def pulses(self) -> Any:
+        """Return a lazy stack in which entry n is iteration n, made a plane at a time."""
+        times = self._source.with_all_axes(self.times)
+        planes = da.from_array(times, chunks=(1,) * (times.ndim - 2) + (-1, -1), name=False)
+        steps = da.arange(self.iterations + 1, chunks=1).reshape(-1, *(1,) * times.ndim)
+        return (steps > 0) & pulses_at(planes, steps, self._rising)
+
+
+@dataclass
+class _Picture(Result):
+    """An image of whole numbers from 0, or nothing."""
+
+    kind = Image
+    values: Array | None
+    highest: int
+    colours: Any
+
+    @property
+    def shown(self) -> bool:
+        return self.values is not None
+
+    def create(self, ndim: int) -> Layer:
+        return Image(
+            self.values, rgb=False, multiscale=False, contrast_limits=(0, 1), colormap=self.colours
+        )
+
+    def fill(self, layer: Layer) -> Iterator[None]:
+        layer.data = self.values
+        layer.contrast_limits_range = layer.contrast_limits = 0, self.highest
+        yield
+
+
+class _Pulses(_Picture):
+    def geometry(self, source: Source) -> dict[str, Any]:
+        return source.stepped_geometry
+
+
+def network_layers(recording: Recording | None) -> list[Result]:
+    """Return the two layers. With nothing recorded, they take an earlier run's away."""
+    last = recording.iterations if recording else 0
+    times, pulses = (recording.times, recording.pulses()) if recording and last else (None, None)
+    return [
+        _Picture("firing times", pd.DataFrame(), times, last, "turbo"),
+        _Pulses("pulses", pd.DataFrame(), pulses, 1, _VEIL),
+    ]
