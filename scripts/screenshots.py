@@ -9,7 +9,9 @@ from pathlib import Path
 import imageio.v3 as iio
 import napari
 from qtpy.QtWidgets import QApplication
+from skimage import data
 
+from napari_pulseseg.widgets.base import ToolWidget
 from napari_pulseseg.widgets.demo import DEMOS, populate
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
@@ -23,6 +25,18 @@ def breathe(seconds: float) -> None:
         time.sleep(0.005)
 
 
+def capture(viewer: napari.Viewer, widget: ToolWidget, name: str) -> None:
+    """Press Run, wait, and save the window."""
+    breathe(0.5)
+    widget.run.native.click()
+    while not widget.run.enabled:
+        breathe(0.05)
+    breathe(1)
+    picture = viewer.screenshot(canvas_only=False, flash=False)[..., :3]
+    iio.imwrite(IMAGES / f"{name}.jpg", picture, quality=85)
+    print(f"{name}: {widget.status.value}")
+
+
 def main() -> None:
     """Save one picture a tool."""
     viewer = napari.Viewer()
@@ -31,14 +45,19 @@ def main() -> None:
     for name, (title, _) in DEMOS.items():
         dock, widget = viewer.window.add_plugin_dock_widget("napari-pulseseg", name)
         dock.raise_()
-        breathe(0.5)
-        widget.run.native.click()
-        while not widget.run.enabled:
-            breathe(0.05)
-        breathe(1)
-        picture = viewer.screenshot(canvas_only=False, flash=False)[..., :3]
-        iio.imwrite(IMAGES / f"{title.lower()}.jpg", picture, quality=85)
-        print(f"{name}: {widget.status.value}")
+        capture(viewer, widget, title.lower())
+    viewer.close()
+    network()
+
+
+def network() -> None:
+    """Save a picture of the objects widget with its network on show."""
+    viewer = napari.Viewer()
+    viewer.window.resize(1280, 800)
+    viewer.add_image(data.coins(), name="Coins")
+    _, widget = viewer.window.add_plugin_dock_widget("napari-pulseseg", next(iter(DEMOS)))
+    widget.network.value = True
+    capture(viewer, widget, "network")
     viewer.close()
 
 

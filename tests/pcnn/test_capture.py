@@ -10,7 +10,7 @@ from napari_pulseseg.pcnn.waves import Waves
 
 def stated(feeding, reach, level, beta):
     fired = feeding > level
-    for _ in range(capture.ROUNDS):
+    for _ in range(3):
         linking = ndi.gaussian_filter(fired * 1.0, reach, truncate=3)
         fired = feeding * (1 + beta * linking) > level * (1 + beta / 2)
     return fired
@@ -21,7 +21,7 @@ def test_the_network_follows_its_equations_and_a_lower_threshold_only_adds(seed,
     rng = np.random.default_rng(seed)
     feeding = rng.random((rng.choice([1, 8]), 30, 40), np.float32)
     reach, level, beta = tuple(rng.uniform(0.7, 2, 3)), rng.uniform(0.3, 0.6), rng.uniform(0, 5)
-    neurons = capture.Input(feeding, feeding, reach)
+    neurons = capture.Input(feeding, feeding, reach, 3)
     fired = capture.pulses(neurons, level, beta)
     assert np.mean(fired == stated(feeding, reach, level, beta)) > 0.999
     assert capture.pulses(neurons, 0.8 * level, beta)[fired].all()
@@ -30,7 +30,7 @@ def test_the_network_follows_its_equations_and_a_lower_threshold_only_adds(seed,
 def test_linking_captures_a_dim_neuron_and_silences_a_lone_one():
     feeding = np.zeros((1, 20, 40), np.float32)
     feeding[0, 4:16, 4:16], feeding[0, 10, 10], feeding[0, 10, 30] = 1, 0.3, 0.45
-    neurons = capture.Input(feeding, feeding, (0, 1, 1))
+    neurons = capture.Input(feeding, feeding, (0, 1, 1), 1)
     assert capture.pulses(neurons, 0.34, 0)[0, 10, [10, 30]].tolist() == [False, True]
     assert capture.pulses(neurons, 0.34, capture.BETA)[0, 10, [10, 30]].tolist() == [True, False]
 

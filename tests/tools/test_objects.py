@@ -164,6 +164,11 @@ def test_a_counterstain_is_cancelled():
     assert dice(ps.segment_objects(image, stain="none"), discs()) < 0.7
 
 
+def test_white_vacuoles_are_not_the_objects_of_stained_tissue():
+    image = stained(0.5 * discs(GRID[::2]), eosin=0.7 - 0.7 * discs(GRID[1::2], 14))
+    assert_finds(ps.segment_objects(image), GRID[::2])
+
+
 def test_one_dye_can_be_picked():
     image = stained(0.8 * discs(GRID[::2]), dab=0.8 * discs(GRID[1::2]))
     assert_finds(ps.segment_objects(image), GRID)
@@ -174,6 +179,19 @@ def test_one_dye_can_be_picked():
 def test_fluorescence_of_any_colour_is_found():
     colours = [photographed(100 * discs(GRID[n::3]), seed=n) for n in range(3)]
     assert_finds(ps.segment_objects(np.stack(colours, axis=-1)), GRID)
+
+
+@pytest.mark.parametrize("colour", [(1, 0, 1), (0, 1, 0)])
+def test_fluorescence_on_a_purple_haze_is_not_taken_for_a_stain(colour):
+    image = photographed(100 * discs(radius=17))[..., None] * colour + (40, 0, 40)
+    assert_finds(ps.segment_objects(image), GRID)
+
+
+def test_a_silhouette_is_one_object():
+    horse = data.horse()
+    labels = ps.segment_objects(horse, split=False)
+    assert labels.max() == 1
+    assert dice(labels, ~horse) > 0.95
 
 
 @pytest.mark.parametrize("spacing", [(1, 1, 1), (3, 1, 1), (0.5, 1, 1), (2, 1, 0.5)])
@@ -196,6 +214,21 @@ def test_frames_share_their_estimates_and_separate_images_do_not():
     wells, _ = estimates(stack, axes="IYX")
     for well, image in zip(wells, stack, strict=True):
         assert np.array_equal(well > 0, ps.segment_objects(image) > 0)
+
+
+def test_objects_that_show_in_one_frame_of_many_are_found():
+    movie = np.stack([photographed(100 * discs() * (t == 5), seed=t) for t in range(30)])
+    labels = ps.segment_objects(movie, axes="TYX")
+    assert_finds(labels, [(5, *centre) for centre in GRID])
+
+
+def test_tubes_are_followed_through_a_volume():
+    z, y, x = np.indices((24, 80, 120)) * np.reshape((2, 1, 1), (3, 1, 1, 1))
+    tubes = np.hypot(z - 24 - 14 * np.sin(x / 20), y % 40 - 20 - 8 * np.cos(x / 15)) < 3.5
+    volume = 100 * tubes + np.random.default_rng(0).normal(0, 15, tubes.shape)
+    labels = ps.segment_objects(volume, axes="ZYX", spacing=(2, 1, 1), split=False)
+    assert labels.max() == 2
+    assert dice(labels, tubes) > 0.9
 
 
 def test_a_bleaching_series_keeps_its_objects_and_their_size():

@@ -76,8 +76,13 @@ def _gain(sigma: float, length: int) -> float:
     return math.sqrt(2 * float(half @ half) - float(half[0]) ** 2)
 
 
+@functools.lru_cache(256)
+def _ones(length: int) -> Floats:
+    return np.ones(length, np.float32)
+
+
 def _box(radii: Sequence[int], shape: Sequence[int]) -> list[Floats]:
-    return [np.ones(min(r + 1, n), np.float32) for r, n in zip(radii, shape, strict=True)]
+    return [_ones(min(r + 1, n)) for r, n in zip(radii, shape, strict=True)]
 
 
 def _separable(

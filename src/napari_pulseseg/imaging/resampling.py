@@ -10,6 +10,7 @@ from .threads import bands, spread
 
 Factors = tuple[int, ...]
 
+_SMALL = 2**16  # pixels times sigma: a smaller blur takes less time than setting a grid up
 _CELLS_A_SIGMA = 2.5  # finer cells would not change a blur
 
 
@@ -48,7 +49,7 @@ def blur(volume: Floats, sigmas: Sequence[float], out: Floats | None = None) -> 
     factors = tuple(
         max(1, int(min(s / _CELLS_A_SIGMA, n))) for s, n in zip(sigmas, volume.shape, strict=True)
     )
-    if max(factors) == 1:
+    if max(factors) == 1 or volume.size * max(sigmas) < _SMALL:
         return gaussian(volume, sigmas, out=out)
     coarse = gaussian(shrink(volume, factors), np.divide(sigmas, factors).tolist())
     return enlarge(coarse, factors, volume.shape, out)
@@ -78,12 +79,18 @@ def _shrink(volume: Floats, factors: Integers, first: int, last: int, out: Float
                 line, count = volume[z, y], count + 1
                 for x in range(width):
                     sums[x] += line[x]
-        cells = out[k, j]
-        for i in range(len(cells)):
-            start, stop, total = i * fx, min((i + 1) * fx, width), np.float32(0)
-            for x in range(start, stop):
-                total += sums[np.uint64(x)]
-            cells[i] = total / np.float32(count * (stop - start))
+        cells, whole = out[k, j], width // fx
+        share = np.float32(1 / (count * fx))
+        if fx == 2:  # a constant stride is vectorised
+            for i in range(whole):
+                cells[i] = (sums[2 * i] + sums[2 * i + 1]) * share
+        else:
+            cells[:] = 0
+            for offset in range(fx):
+                for i in range(whole):
+                    cells[i] += sums[np.uint64(i * fx + offset)] * share
+        if whole < len(cells):
+            cells[whole] = sums[whole * fx :].sum() / (count * (width - whole * fx))
 
 
 @kernel

@@ -18,7 +18,7 @@ from .background import background
 from .estimates import Estimates
 
 BETA = 3.0
-ROUNDS = 3  # of linking in one iteration; more hardly move an outline
+_ROUNDS = 3  # of linking in an iteration; in a clean image, one is as good
 _REACH, _LEAST_REACH = 1.5, 0.8  # of linking: in widths of the blur that noise needs, and in pixels
 _SIGNAL_TO_NOISE = 4.5  # what the smoothing must reach; linking does the rest
 _NOISE_GAIN = 7.5  # no neuron adapts to less than this many times the noise that is left
@@ -33,6 +33,7 @@ class Input(NamedTuple):
     stimulus: Floats  # above the background, in contrasts
     feeding: Floats  # F
     reach: tuple[float, ...]  # of linking, along each axis
+    rounds: int
 
 
 def feed(grey: Floats, grid: Grid, e: Estimates) -> Input:
@@ -53,7 +54,8 @@ def feed(grey: Floats, grid: Grid, e: Estimates) -> Input:
     np.maximum(peaks, max(e.kind.least_gain, _NOISE_GAIN * noise), out=peaks)
     peaks *= np.float32(1 + max(sigma / e.radius - 0.1, 0))  # or a wide blur would swell objects
     feeding = np.divide(stimulus, enlarge(peaks, factors, grid.shape, grey), out=grey)
-    return Input(stimulus, feeding, grid.pixels(max(_REACH * needed, sigma, _LEAST_REACH)))
+    reach = grid.pixels(max(_REACH * needed, sigma, _LEAST_REACH))
+    return Input(stimulus, feeding, reach, _ROUNDS if _REACH * needed > _LEAST_REACH else 1)
 
 
 def pulses(neurons: Input, level: float, beta: float) -> Mask:
@@ -66,7 +68,7 @@ def pulses(neurons: Input, level: float, beta: float) -> Mask:
     spans = bands(fired.size, at_least=2**19)
     gain, threshold = np.float32(beta), np.float32(level * (1 + beta / 2))
     np.greater(neurons.feeding, level, out=fired)
-    for _ in range(ROUNDS):
+    for _ in range(neurons.rounds):
         blur(fired, neurons.reach, linking)
         spread(lambda b: _fire(f[b], links[b], y[b], gain, threshold), spans)
     return np.asarray(fired > 0)

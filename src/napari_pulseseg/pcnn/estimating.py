@@ -8,6 +8,7 @@ import numpy as np
 from ..imaging.compiled import Array, Floats
 from ..imaging.frames import Frame, Levels
 from ..imaging.grid import Grid
+from ..imaging.resampling import shrink
 from . import stains
 from .background import WIDEST
 from .estimates import GLOWING, STAINED, THIN, VOLUME, Estimates, Given
@@ -16,6 +17,7 @@ from .surround import has_surround
 from .tone import Grey, Tone
 
 _DYE_GLARE, _INK_GLARE = 1.0, 0.3  # ink gets nearer to black than a dye does
+_STAIN_FIRST = 0.3  # of the bright spots' energy: enough for dark ones, if they look stained
 _LEAST_FIELD = 0.3  # of the picture: with less left, the black is no surround
 
 
@@ -24,12 +26,14 @@ def estimate(sample: Sequence[Frame], grid: Grid, given: Given) -> tuple[Estimat
     lows, highs = zip(*(frame.extremes() for frame in sample), strict=True)
     channels = len(sample[0].pixels)
     points = given.radius is not None and given.radius <= 1  # then a lone pixel is an object
-    tone = Tone(
-        Levels.between(min(lows), max(highs)), (1 / channels,) * channels, despike=not points
-    )
+    levels = Levels.between(min(lows), max(highs))
+    tone = Tone(levels, (1 / channels,) * channels, despike=not points)
     look = first_look([tone.read(frame) for frame in sample], grid, given)
-    nothing = given.dark is None and only_noise(look)
-    if look.sign() < 0 if given.dark is None else given.dark:
+    sign = _polarity(look, sample[0]) if given.dark is None else -1 if given.dark else 1
+    # Judged before the logarithm, which skews noise. A dye may hardly show in grey, though.
+    nothing = given.stain in ("auto", "none") and not look.has_objects(sign)
+    nothing |= given.dark is None and only_noise(look)
+    if sign < 0:
         if all(has_surround(grey.values) for grey in look.greys):
             inner = replace(tone, surround=tone.levels)
             greys = [inner.read(frame) for frame in sample]
@@ -39,9 +43,8 @@ def estimate(sample: Sequence[Frame], grid: Grid, given: Given) -> tuple[Estimat
         del look
         look = past_specks(Look([tone.read(frame) for frame in sample], grid, given))
     radius, tone = look.radius(1), replace(tone, bounds=look.bounds)
-    kind = (
-        THIN if look.given.thin else STAINED if tone.dark else VOLUME if grid.ndim == 3 else GLOWING
-    )
+    solid = STAINED if tone.dark else VOLUME if grid.ndim == 3 else GLOWING
+    kind = THIN if look.given.thin else solid
     noise = look.noise if given.noise is None else _sane(given.noise / tone.unit)
     if given.contrast is not None:
         contrast = _sane(given.contrast / tone.unit)
@@ -51,6 +54,13 @@ def estimate(sample: Sequence[Frame], grid: Grid, given: Given) -> tuple[Estimat
     return Estimates(tone, kind, radius, widest, noise, contrast, look.pitted), look.greys
 
 
+def _polarity(look: Look, frame: Frame) -> int:
+    """In stained tissue, white spots such as fat and vessels are not the objects."""
+    step = 1 + max(frame.shape) // 64
+    stained = frame.rgb and stains.looks_stained(frame.pixels[:, ::step, ::step, ::step])
+    return -1 if stained and look.strength(-1) > _STAIN_FIRST * look.strength(1) else look.sign()
+
+
 def _sane(value: float) -> float:
     """Keep a share of the image's range within what float32 can divide by."""
     return min(max(value, 1e-9), 1e3)
@@ -58,7 +68,7 @@ def _sane(value: float) -> float:
 
 def _absorbing(light: Tone, look: Look, sample: Sequence[Frame]) -> Tone:
     """Return the tone for dark objects, between the darkest and brightest places."""
-    coarse = [levels[min(2, len(levels) - 1)].cells for levels in look.pyramids]
+    coarse = [shrink(grey.values, (1, 2, 2)) for grey in look.greys]
     black, span = light.levels.black, light.levels.white - light.levels.black
     ends = (black + span * float(f([f(cells) for cells in coarse])) for f in (np.min, np.max))
     glare = _INK_GLARE if look.given.thin else _DYE_GLARE

@@ -1,14 +1,17 @@
 """A look at sample frames at every scale: the size, polarity and contrast of what is in them."""
 
+import statistics
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from ..imaging.compiled import Array, Floats, Mask
+from ..imaging.components import connect
 from ..imaging.filters import gaussian
 from ..imaging.grid import Grid
 from ..imaging.resampling import blur, enlarge, shrink
+from ..imaging.runs import find_runs
 from . import scales
 from .background import WINDOW, lower_envelope
 from .estimates import Given
@@ -19,11 +22,13 @@ _MOSTLY_RIDGES = 0.8  # their energy over the spots': 0.5 on nuclei, and 1 to 5 
 _NOT_GAPS = 1.3  # the same for ridges of the other polarity, which may just lie between spots
 _CLEAR_POLARITY = 0.6  # the weaker one's energy over the stronger's: nuclei stay below it
 _PITTED = 0.35  # the same ratio, above which the other polarity can upset the background
-_CLEAR_OF_NOISE = 0.5  # of the noise's floor, which the best object must exceed by this much
+_CLEAR_GROUND = 0.3  # how much more like a ground one side must be
+_CLEAR_OF_NOISE = 0.75  # of the noise's floor, which the best object must exceed by this much
 # A low quantile, so that a few very bright objects don't set the standard for the rest.
 _SPOT_QUANTILE, _RIDGE_QUANTILE = 0.33, 0.5
 _MEAN_OF_MIDDLE = 0.73  # an object's mean over its middle
 _SPECK, _COARSEST_GRAIN = 1, 3  # levels: a cosmic ray and camera noise are no coarser
+_SPECK_PIXELS, _OUTSHINING = 60, 8  # so few pixels, of so many times the others' range
 _MOST_PLACES = 4000  # in a frame: plenty for a quantile
 _ROUNDING = 1e-5  # of the range: finer differences are float32's own
 
@@ -35,16 +40,16 @@ class Look:
         self, greys: list[Grey], grid: Grid, given: Given, bounds: tuple[float, float] | None = None
     ) -> None:
         self.greys, self.grid, self.given, self.bounds = greys, grid, given, bounds
-        self.noise = max(float(np.median([grey.noise for grey in greys])), _ROUNDING)
+        noises = [grey.noise for grey in greys if grey.noise]  # a blank frame tells nothing
+        self.noise = max(statistics.median(noises or [0]), _ROUNDING)
         self.pyramids = [scales.pyramid(grey.values, grid, self.noise) for grey in greys]
         self.energy = scales.energies(self.pyramids, given.thin)
         self._sigmas_a_radius = _RIDGE_RADIUS if given.thin else _SPOT_RADIUS
 
     def radius(self, sign: int) -> float:
         """Return the objects' radius, or half a stroke's width."""
-        return self.given.radius or self._sigmas_a_radius * scales.best_sigma(
-            self.energy[:, int(sign < 0)]
-        )
+        energy = self.energy[:, int(sign < 0)]
+        return self.given.radius or self._sigmas_a_radius * scales.best_sigma(energy)
 
     def level(self, sign: int) -> int:
         """Return the number of the level that suits that radius."""
@@ -62,16 +67,17 @@ class Look:
         return not self.given.thin and bool(low > _PITTED * self.energy[number, 0])
 
     def sign(self) -> int:
-        """Return the polarity. If both fit, as in rings, objects are what the ground is not."""
+        """Return the polarity. If both fit, as in rings or a crowd, it is not the ground's."""
         bright, dark = self.strength(1), self.strength(-1)
         stronger = 1 if bright >= dark else -1
         if min(bright, dark) <= _CLEAR_POLARITY * max(bright, dark):
             return stronger
-        skew = 0.0
-        for level in (levels[max(self.level(stronger) - 2, 0)] for levels in self.pyramids):
-            detail = level.cells - blur(level.cells, level.grid.pixels(8 * level.sigma))
-            skew += float(np.mean(np.square(detail) * detail, dtype=float))
-        return 1 if skew >= 0 else -1
+        level = self.pyramids[0][max(self.level(stronger) - 4, 0)]
+        smooth = gaussian(level.cells, level.grid.pixels(level.sigma))
+        smooth -= blur(smooth, level.grid.pixels(4 * self.radius(stronger)))
+        high = smooth > np.quantile(smooth, [0.02, 0.98]).mean()
+        lead = _groundlike(~high) - _groundlike(high)
+        return stronger if abs(lead) < _CLEAR_GROUND else 1 if lead > 0 else -1
 
     def reliefs(self, sign: int) -> Iterator[tuple[Floats, Floats]]:
         """For each frame, give its cells' likeness to an object's middle, and their heights."""
@@ -84,17 +90,21 @@ class Look:
             heights -= enlarge(ground, factors, grid.shape)
             yield scales.likeness(levels, number, self.given.thin, sign), heights
 
+    def has_objects(self, sign: int) -> bool:
+        """Tell whether anything stands out of the noise."""
+        thin, chosen = self.given.thin, [levels[self.level(sign)] for levels in self.pyramids]
+        return any(
+            c.curvature(thin, sign)[1].max() > _CLEAR_OF_NOISE * c.floor(thin) for c in chosen
+        )
+
     def contrast(self, sign: int) -> float:
-        """Return the mean height of the dimmer objects, or 0 if none stands out of the noise."""
+        """Return the mean height of the dimmer objects, or 0 if there are none."""
         found = []
         for likeness, heights in self.reliefs(sign):
-            likeness *= heights > likeness  # not the shoulder of something larger
-            places = some(likeness > 0)
-            found.append((likeness[places], heights[places], [likeness.max()]))
-        weights, heights, peaks = map(np.concatenate, zip(*found, strict=True))
-        if not peaks.max() > _CLEAR_OF_NOISE * self.pyramids[0][self.level(sign)].floor(
-            self.given.thin
-        ):
+            places = some((likeness > 0) & (heights > likeness))  # not a larger thing's shoulder
+            found.append((likeness[places], heights[places]))
+        weights, heights = map(np.concatenate, zip(*found, strict=True))
+        if not len(weights):
             return 0.0
         order = np.argsort(heights)
         below = np.cumsum(weights[order], dtype=float)
@@ -119,7 +129,7 @@ def _ridges_or_spots(ridges: Look, spots: Look) -> Look:
     if spots.radius(spots.sign()) > sides.min() / 3:
         sign = ridges.sign()
         within = spots.energy[: ridges.level(sign) + 3].max()
-        if ridges.strength(sign) > _MOSTLY_RIDGES * within and ridges.contrast(sign) > 0:
+        if ridges.strength(sign) > _MOSTLY_RIDGES * within and ridges.has_objects(sign):
             return ridges
     return spots
 
@@ -131,10 +141,10 @@ def past_specks(look: Look) -> Look:
         return look
     bounds = []
     for grey in look.greys:
-        values = grey.values.ravel()
-        few = min(max(60, len(values) // 5000), len(values) // 50)
+        values = grey.values.ravel()[:: 1 + 2 * (grey.values.size // 2**19)]
+        few = min(_SPECK_PIXELS, len(values) // 50)
         low, high = np.partition(values, [few, -1 - few])[[few, -1 - few]]
-        if np.ptp(values) < 8 * (high - low):
+        if np.ptp(grey.values) < _OUTSHINING * (high - low):
             return look
         bounds.append((2 * float(low) - float(high), 2 * float(high) - float(low)))
     within = min(low for low, _ in bounds), max(high for _, high in bounds)
@@ -149,9 +159,8 @@ def only_noise(look: Look) -> bool:
     number = look.level(1)
     bright, dark = look.energy[number]
     coarser = look.energy[number + 4 :].max(initial=0)
-    if number > _COARSEST_GRAIN or min(bright, dark) <= max(
-        0.75 * max(bright, dark), 1.5 * coarser
-    ):
+    alike, finest = min(bright, dark) > 0.75 * max(bright, dark), min(bright, dark) > 1.5 * coarser
+    if number > _COARSEST_GRAIN or not (alike and finest):
         return False
     for level in (levels[number] for levels in look.pyramids):
         fine, wide = (gaussian(level.cells, level.grid.pixels(level.sigma * s)) for s in (1, 1.6))
@@ -160,6 +169,14 @@ def only_noise(look: Look) -> bool:
         if not (3.4 * usual < rare < 4.3 * usual and most < 10 * usual):  # for a Gaussian, 3.8
             return False
     return True
+
+
+def _groundlike(mask: Mask) -> float:
+    """Add the share of a mask that is in one piece, and its share of the picture's sides."""
+    runs = find_runs(mask)
+    sizes = np.bincount(connect(runs, mask.shape)[0], runs.stop - runs.start, 1)
+    sides = (mask[:, [0, -1]].mean() + mask[..., [0, -1]].mean()) / 2
+    return float(sizes.max() / max(sizes.sum(), 1) + sides)
 
 
 def some(chosen: Mask) -> tuple[Array, ...]:

@@ -4,7 +4,6 @@ A bright spot curves downwards in both directions of the plane, and a ridge in o
 slopes of light do neither, and the gaps between crowded spots are ridges, so they don't count.
 """
 
-import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,14 +15,11 @@ from ..imaging.filters import gaussian, maximum, noise_gain
 from ..imaging.grid import Grid
 from ..imaging.resampling import Factors, shrink
 from ..imaging.threads import bands, spread
+from .lighting import evenly_lit
 
 FINEST = 1.2  # the first level's blur; each further one is half an octave wider
 _FEWEST_CELLS = 6
 _NOT_THIN = 3  # levels: a ridge this close to the picture's own width is the field of view
-_LIGHTING_CELLS, _LIGHTING_SHARE = (
-    64,
-    0.85,
-)  # of the variance; a disc that fills the picture has 0.7
 _BORDER = 2.0  # sigmas: mirrored, a slope is a ridge this near a side, and a spot in a corner
 _SPOT_NOISE, _RIDGE_NOISE = 1.8, 2.8  # of the blurred noise: curvatures that it seldom reaches
 _EDGE_MARGIN = 1.5  # of the slope, which keeps the shoulder of an edge from passing for a ridge
@@ -73,41 +69,16 @@ class Level:
 def pyramid(grey: Floats, grid: Grid, noise: float) -> list[Level]:
     """Return the levels from the finest up."""
     levels: list[Level] = []
-    side, total, doubt = 1.0, np.ones(3, int), None
-    while not levels or max(grid.shape[1:]) >= _FEWEST_CELLS:
-        if doubt is None and max(grid.shape[1:]) <= _LIGHTING_CELLS:
-            grey, doubt = _evenly_lit(grey)
-        floor = max(noise, doubt or 0)
+    grey, doubt = evenly_lit(grey, noise)
+    side, total = 1.0, np.ones(3, int)
+    while not levels or (max(grid.shape[1:]) >= _FEWEST_CELLS and min(grid.shape[1:]) > 1):
+        floor = max(noise, doubt)
         levels += [Level(grey, grid, tuple(total), FINEST * side * s, floor) for s in (1, 2**0.5)]
         side *= 2
         factors, grid = grid.cells(side)
-        grey, noise, total = (
-            shrink(grey, factors),
-            noise / math.prod(factors) ** 0.5,
-            total * factors,
-        )
+        grey, total = shrink(grey, factors), total * factors
+        noise /= math.prod(factors) ** 0.5
     return levels
-
-
-def _evenly_lit(cells: Floats) -> tuple[Floats, float]:
-    """Take off a slope or dome of light, which would pass for one huge object.
-
-    Also return the size of what may be left of it.
-    """
-    plane = cells.mean(axis=0) - cells.mean()
-    y, x = (_polynomials(length) for length in plane.shape)
-    terms = y.T @ plane @ x
-    quadratic = np.add.outer(*map(range, terms.shape)) <= 2
-    if min(plane.shape) < 16 or (terms[quadratic] ** 2).sum() <= _LIGHTING_SHARE * (plane**2).sum():
-        return cells, 0.0
-    lighting = (y @ terms @ x.T).astype(np.float32)
-    return cells - lighting, 0.01 * float(np.ptp(lighting))
-
-
-@functools.cache
-def _polynomials(length: int) -> Floats:
-    """Return orthonormal columns of degree 0 to 4."""
-    return np.linalg.qr(np.vander(np.linspace(-1, 1, length), 5, increasing=True)).Q
 
 
 def energies(pyramids: Sequence[list[Level]], thin: bool) -> Floats:

@@ -2,11 +2,21 @@
 
 import numpy as np
 
-from ..imaging.compiled import Floats
+from ..imaging.compiled import Array, Floats
 
 # Absorbance of red, green and blue (Ruifrok and Johnston 2001).
 _DYES = {"haematoxylin": (0.65, 0.70, 0.29), "eosin": (0.07, 0.99, 0.11), "dab": (0.27, 0.57, 0.78)}
 _CAUTION = 0.025  # of the objects' squared absorbance: weaker variations are not worth cancelling
+
+
+def looks_stained(rgb: Array) -> bool:
+    """Tell whether colours, as (3, ...), are never green, and the more purple the darker."""
+    colours = rgb.reshape(3, -1).astype(float)
+    red, green, blue = colours[:, np.isfinite(colours).all(axis=0)]
+    purple, light = (red + blue) / 2 - green, red + green + blue
+    if not len(light) or purple.max() <= max(-3 * purple.min(), 0):
+        return False
+    return bool(np.mean(purple[light <= np.median(light)]) > purple.mean())
 
 
 def known_stain(name: str) -> tuple[float, ...]:

@@ -193,6 +193,8 @@ def segment_objects(
         ready = dict(zip(sample, greys, strict=True))
 
         def segment(index: Index, out: Integers) -> int:
+            if index not in ready and not estimates.contrast:  # objects may come and go unsampled
+                return prepare([index])(index, out)
             found[index] = estimates
             grey = ready.pop(index, None) or estimates.tone.read(stack.read(index))
             return automatic.apply(grey, grid, estimates, settings, out)
