@@ -100,7 +100,9 @@ def _up_to_the_sides(opened: Floats, cells: Floats, radii: list[int]) -> Floats:
         depth = 2 * radii[axis]
         for step in (1, -1) if depth else ():
             strip, result = (a.swapaxes(0, axis)[::step][:depth] for a in (cells, opened))
-            lowest = np.minimum.accumulate(strip).swapaxes(0, axis)
+            lowest = strip.copy()
+            lowest[0] = strip[:2].max(axis=0)  # many a camera's outermost line is dark
+            lowest = np.minimum(np.minimum.accumulate(lowest), strip).swapaxes(0, axis)
             np.maximum(result, maximum(minimum(lowest, along), along).swapaxes(0, axis), out=result)
     return opened
 

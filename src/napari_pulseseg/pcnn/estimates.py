@@ -24,7 +24,7 @@ STAINED = Kind(
     smoothing=0.08, level=0.32, depth_blur=0.14, light_power=0.12, rim=0.58, smallest=0.05
 )
 # Few photons reach a voxel, and haze from other planes surrounds each object.
-VOLUME = Kind(smoothing=0.14, least_gain=0.4)
+VOLUME = Kind(smoothing=0.17, level=0.35, least_gain=0.4)
 # No shape tells a faint stroke from a smudge, so the gain adapts little.
 THIN = Kind(smoothing=0.17, level=0.42, least_gain=0.7)
 

@@ -25,6 +25,9 @@ _SPOT_NOISE, _RIDGE_NOISE = 1.8, 2.8  # of the blurred noise: curvatures that it
 _EDGE_MARGIN = 1.5  # of the slope, which keeps the shoulder of an edge from passing for a ridge
 # Energy is divided by a power of the scale, or colonies and words would outweigh cells and strokes.
 _SPOT_POWER, _RIDGE_POWER = 0.33, 0.45
+# A peak this many levels finer than the highest, and nearly as high, is the members of a colony.
+# Chromatin is not so much finer than its nucleus.
+_COLONY, _MEMBERS = 7, 0.72
 
 
 @dataclass(frozen=True)
@@ -93,6 +96,8 @@ def energies(pyramids: Sequence[list[Level]], thin: bool) -> Floats:
 def best_sigma(energy: Floats) -> float:
     """Return the blur at which one polarity's energy peaks, between the levels."""
     best = int(energy.argmax())
+    peaks = (n for n in range(2, best - _COLONY + 1) if energy[n - 1] < energy[n] > energy[n + 1])
+    best = next((n for n in peaks if energy[n] > _MEMBERS * energy[best]), best)
     place = float(best)
     if 0 < best < len(energy) - 1 and energy[best - 1 : best + 2].all():
         before, peak, after = np.log(energy[best - 1 : best + 2])
