@@ -37,7 +37,7 @@ def scores(labels: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
 def spoilt(cases: list[Case], fault: str) -> Iterator[Case]:
     """Give every image one fault, in units of its own objects' contrast."""
     rng = np.random.default_rng(0)
-    for original, truth in cases:
+    for original, truth in cases * (3 if fault[0].isdigit() else 1):  # three draws of noise
         image = original - np.median(original[truth == 0])
         contrast = np.median(image[truth > 0])
         if fault == "hot":

@@ -69,7 +69,10 @@ def test_the_noise_level_ignores_edges_padding_and_missing_pixels():
     volume = np.random.default_rng(0).normal(0, 3, (1, 300, 300)).astype(np.float32)
     volume[:, 50:90, 50:90] += 500
     volume[:, 120:], volume[:, :20] = 0, np.nan
-    assert noise.noise_level(volume) == pytest.approx(3, rel=0.1)
+    assert noise.noise_level(volume, ~np.isnan(volume)) == pytest.approx(3, rel=0.1)
+    volume[:, :100], volume[:, :, 20:] = np.nan, np.nan
+    volume[:, 120:], volume[:, ::3, ::3] = np.nan, np.nan
+    assert noise.noise_level(volume, ~np.isnan(volume)) == pytest.approx(3, rel=0.25)
 
 
 def test_spikes_go_and_real_points_and_lines_stay(narrow_bands):

@@ -283,6 +283,18 @@ def test_size_limits_are_calibrated_and_the_border_can_be_dropped():
     assert_finds(ps.segment_objects(image, max_size=80, **limited), GRID[:4])
 
 
+@pytest.mark.parametrize("corner", [(0, 0), (433, 517), (910, 300)])
+@pytest.mark.parametrize("name", ["plain", "dark", "heavy noise", "empty"])
+def test_a_small_area_of_a_large_image_gives_what_its_crop_does(name, corner):
+    crop = SCENES.get(name, photographed(0 * Y))[:100, :100]
+    image, area = np.full((1024, 1024), 1000.0), np.zeros((1024, 1024), bool)
+    box = tuple(slice(start, start + 100) for start in corner)
+    image[box], area[box] = crop, True
+    labels = ps.segment_objects(image, mask=area)[box]
+    assert labels.max() == ps.segment_objects(crop).max() == 4 * (name != "empty")
+    assert name == "empty" or dice(labels, discs()[:100, :100]) > 0.85
+
+
 def test_a_line_of_missing_pixels_does_not_cut_an_object():
     labels = ps.segment_objects(with_pixels(PLAIN.copy(), np.s_[:, 30], np.nan))
     assert_finds(labels, GRID)
@@ -291,7 +303,7 @@ def test_a_line_of_missing_pixels_does_not_cut_an_object():
 
 def test_coupling_gives_better_outlines_in_noise():
     image = SCENES["heavy noise"]
-    errors = [1 - dice(ps.segment_objects(image, coupling=beta), discs()) for beta in (0, 3)]
+    errors = [1 - dice(ps.segment_objects(image, **o), discs()) for o in ({"coupling": 0}, {})]
     assert errors[1] < 0.9 * errors[0]
 
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .compiled import Floats, Integers, kernel
+from .compiled import Floats, Integers, Mask, kernel
+from .runs import find_runs
 from .threads import bands, spread
 
 _STRIP_LENGTH = 32
@@ -12,18 +13,28 @@ _KEPT, _KEPT_MEAN = 0.8, 0.558  # the mean of the smallest 80% of |N(0, 1)|: edg
 _SPIKE_SIGMAS, _SPIKE_RANGES = 8, 4  # a lens spreads a real point too much to stand out so far
 
 
-def noise_level(volume: Floats) -> float:
-    """Return the standard deviation of white noise, from strips that are not flat or missing."""
-    depth, height, width = volume.shape
+def noise_level(volume: Floats, known: Mask | None = None) -> float:
+    """Return the standard deviation of white noise, from strips that are known and not flat."""
+    _, height, width = volume.shape
     if height < 2 or width < 2:
         return 0.0
     length = min(_STRIP_LENGTH, width - 1)
-    z, y, x = (_PLACES * [[depth], [height - 1], [width - length]]).astype(int)
+    if known is None:
+        z, y, x = (_PLACES * np.array(volume.shape)[:, None]).astype(int)
+    elif len((runs := find_runs(known)).start):
+        sizes = np.cumsum(runs.stop - runs.start)
+        chosen = (_PLACES[0] * sizes[-1]).astype(int)
+        run = np.searchsorted(sizes, chosen, side="right")
+        z, y, x = np.unravel_index(runs.stop[run] - sizes[run] + chosen, volume.shape)
+    else:
+        return 0.0
+    y, x = np.minimum(y, height - 2), np.clip(x - length // 2, 0, width - 1 - length)
     strips = np.lib.stride_tricks.sliding_window_view(volume, length + 1, axis=2)
-    mixed = np.abs(np.diff(strips[z, y, x] - strips[z, y + 1, x])) / 2
-    mixed = mixed[np.isfinite(mixed).all(axis=1)]
-    levels = np.sort(mixed)[:, : max(1, round(_KEPT * length))].mean(axis=1)
-    return float(np.median(levels[levels > 0])) / _KEPT_MEAN if levels.any() else 0.0
+    mixed = np.sort(np.abs(np.diff(strips[z, y, x] - strips[z, y + 1, x])) / 2)  # NaN comes last
+    kept = np.rint(_KEPT * np.isfinite(mixed).sum(axis=1)).astype(int)
+    levels = mixed.cumsum(axis=1)[np.arange(len(kept)), kept - 1] / np.maximum(kept, 1)
+    levels = levels[levels > 0]
+    return float(np.median(levels)) / _KEPT_MEAN if len(levels) else 0.0
 
 
 def remove_spikes(volume: Floats, noise: float) -> None:

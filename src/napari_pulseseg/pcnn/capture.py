@@ -17,9 +17,9 @@ from ..imaging.threads import bands, spread
 from .background import background
 from .estimates import Estimates
 
-BETA = 3.0
+BETA = 5.0
 _ROUNDS = 3  # of linking in an iteration; in a clean image, one is as good
-_REACH, _LEAST_REACH = 1.5, 0.8  # of linking: in widths of the blur that noise needs, and in pixels
+_REACH, _LEAST_REACH = 2.0, 0.8  # of linking: in widths of the blur that noise needs, and in pixels
 _SIGNAL_TO_NOISE = 4.5  # what the smoothing must reach; linking does the rest
 _NOISE_GAIN = 7.5  # no neuron adapts to less than this many times the noise that is left
 # In radii: the cells of the two coarse grids, and how the gain is drawn from the nearby peaks.

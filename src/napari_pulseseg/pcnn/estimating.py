@@ -58,7 +58,7 @@ def _polarity(look: Look, frame: Frame) -> int:
     """In stained tissue, white spots such as fat and vessels are not the objects."""
     step = 1 + max(frame.shape) // 64
     stained = frame.rgb and stains.looks_stained(frame.pixels[:, ::step, ::step, ::step])
-    return -1 if stained and look.strength(-1) > _STAIN_FIRST * look.strength(1) else look.sign()
+    return -1 if stained and look.strength(-1) > _STAIN_FIRST * look.strength(1) else look.sign
 
 
 def _sane(value: float) -> float:

@@ -1,5 +1,6 @@
 """A look at sample frames at every scale: the size, polarity and contrast of what is in them."""
 
+import functools
 import statistics
 from collections.abc import Iterator
 from dataclasses import replace
@@ -66,8 +67,9 @@ class Look:
         low = self.energy[max(number - 2, 0) : number + 3, 1].max()
         return not self.given.thin and bool(low > _PITTED * self.energy[number, 0])
 
+    @functools.cached_property
     def sign(self) -> int:
-        """Return the polarity. If both fit, as in rings or a crowd, it is not the ground's."""
+        """The polarity. If both fit, as in rings or a crowd, it is not the ground's."""
         bright, dark = self.strength(1), self.strength(-1)
         stronger = 1 if bright >= dark else -1
         if min(bright, dark) <= _CLEAR_POLARITY * max(bright, dark):
@@ -126,8 +128,8 @@ def _ridges_or_spots(ridges: Look, spots: Look) -> Look:
     if ridges.energy.max() > (_NOT_GAPS if gaps else _MOSTLY_RIDGES) * spots.energy.max():
         return ridges
     sides = np.multiply(spots.grid.shape, spots.grid.steps)[1:]
-    if spots.radius(spots.sign()) > sides.min() / 3:
-        sign = ridges.sign()
+    if spots.radius(spots.sign) > sides.min() / 3:
+        sign = ridges.sign
         within = spots.energy[: ridges.level(sign) + 3].max()
         if ridges.strength(sign) > _MOSTLY_RIDGES * within and ridges.has_objects(sign):
             return ridges
@@ -136,7 +138,7 @@ def _ridges_or_spots(ridges: Look, spots: Look) -> Look:
 
 def past_specks(look: Look) -> Look:
     """Look again with the extremes cut off, if a few specks outshine objects of another size."""
-    sign = look.sign()
+    sign = look.sign
     if look.given.thin or (look.given.radius is None and look.level(sign) > _SPECK):
         return look
     bounds = []
@@ -150,7 +152,7 @@ def past_specks(look: Look) -> Look:
     within = min(low for low, _ in bounds), max(high for _, high in bounds)
     cut = [grey._replace(values=np.clip(grey.values, *within)) for grey in look.greys]
     other = Look(cut, look.grid, look.given, within)
-    sign = other.sign()
+    sign = other.sign
     return other if other.level(sign) > _SPECK and other.contrast(sign) > 3 * other.noise else look
 
 

@@ -56,9 +56,10 @@ class Tone:
         if self.surround:
             frame = without_surround(frame, self.surround)
         values = self.levels.convert(frame, mixed, np.empty(frame.shape, np.float32))
-        noise, known = noise_level(values), None
-        if np.isnan(values.min()):
-            fill_missing(values, known := ~np.isnan(values))
+        known = ~np.isnan(values) if np.isnan(values.min()) else None
+        noise = noise_level(values, known)
+        if known is not None:
+            fill_missing(values, known)
         if self.despike:
             remove_spikes(values, noise)
         if self.bounds:
