@@ -65,6 +65,8 @@ def test_the_network_lies_on_its_input_and_goes_when_no_longer_wanted(viewer, do
     assert viewer.dims.point[0] == trace.chosen
     curves = [axes.lines[0].get_ydata() for axes in widget.plot.canvas.figure.axes]
     assert np.allclose(curves, [trace.cross_entropy, trace.firing])
+    assert widget.layer.choices == (image,)
+    assert not widget.intensities.choices
     widget.network.value = False
     assert run(widget).name == "a objects"
     assert widget.plot.box.native.isHidden()
@@ -91,7 +93,7 @@ def test_a_click_on_the_plot_shows_an_iteration_and_the_published_model_takes_it
 
 @pytest.mark.parametrize("axes", ["CTYX", "TCYX"])
 def test_the_plot_follows_the_frame_on_show(viewer, dock, run, axes):
-    frames = movie(3)
+    frames = movie(30)
     frames[2, :30] = frames[2, 0, 0]
     widget, time = dock("objects"), 1 + axes.index("T")
     widget.layer.value = viewer.add_image(np.stack([frames, frames], axis=axes.index("C")))
@@ -109,3 +111,12 @@ def test_an_empty_image_has_no_network_to_show(viewer, dock, run):
     widget.network.value = True
     assert not run(widget, viewer.add_image(np.zeros((30, 30)))).data.any()
     assert len(viewer.layers) == 2
+
+
+def test_the_plot_goes_with_its_input(viewer, dock, run):
+    widget, image = dock("objects"), viewer.add_image(spots())
+    widget.network.value = True
+    run(widget, image)
+    assert not widget.plot.box.native.isHidden()
+    viewer.layers.remove(image)
+    assert widget.plot.box.native.isHidden()

@@ -1,7 +1,6 @@
 """The record of a network's iterations on one frame."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -33,9 +32,9 @@ class Trace:
 
     def pulses(self, iteration: int) -> Mask:
         """Return which neurons fire at an iteration."""
-        return np.asarray(pulses_at(self.times, iteration, self.rising))
+        return pulses_at(self.times, iteration, self.rising)
 
 
-def pulses_at(times: Any, iteration: Any, rising: bool) -> Any:
-    """Return which neurons fire, given firing times in any kind of array."""
-    return (times > 0) & (times >= iteration if rising else times <= iteration)
+def pulses_at(times: Integers, iteration: int | Integers, rising: bool) -> Mask:
+    """Return which neurons fire, given their firing times and which way the threshold moves."""
+    return np.asarray((times > 0) & (times >= iteration if rising else times <= iteration))

@@ -5,7 +5,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from magicgui.widgets import ComboBox, LineEdit, Widget
-from napari.layers import Layer
+from napari.layers import Image, Layer
 from napari.viewer import ViewerModel
 
 from ..stacks.axes import MEANINGS
@@ -14,13 +14,18 @@ from .guessing import guess_axes
 from .source import Source, levels
 
 
+def offered(viewer: ViewerModel) -> list[Layer]:
+    """Return the layers that can be inputs: all but our own pictures of a network."""
+    return [it for it in viewer.layers if not (isinstance(it, Image) and "pulseseg" in it.metadata)]
+
+
 def layer_box(
     viewer: ViewerModel, wanted: Callable[[Layer], bool], label: str, tooltip: str, **options: Any
 ) -> ComboBox:
     """Return a list of some of the viewer's layers, which napari keeps up to date."""
 
     def choices(_: Widget) -> list[tuple[str, Layer]]:
-        return [(layer.name, layer) for layer in viewer.layers if wanted(layer)]
+        return [(layer.name, layer) for layer in offered(viewer) if wanted(layer)]
 
     box = ComboBox(choices=choices, label=label, tooltip=tooltip, **options)
     box.native.setMinimumWidth(120)  # or the longest name would set the dock's width

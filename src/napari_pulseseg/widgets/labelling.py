@@ -14,6 +14,7 @@ from ..imaging.progress import share
 from ..tools import motion, regions
 from ..tools.measuring import measure
 from .base import Outcome, ToolWidget, Work, counted
+from .inputs import offered
 from .results import LabelsResult, TracksResult
 from .source import Source
 
@@ -52,14 +53,8 @@ class LabellingWidget(ToolWidget):
             source = self._inputs.source()
         except ValueError:
             return []
-        others = (
-            i for i in self._viewer.layers if isinstance(i, Image) and i is not self.layer.value
-        )
-        return [
-            (image.name, image)
-            for image in others
-            if source.lying_on_it(image) and "pulseseg" not in image.metadata
-        ]
+        others = (i for i in offered(self._viewer) if isinstance(i, Image))
+        return [(i.name, i) for i in others if i is not self.layer.value and source.lying_on_it(i)]
 
     def plan(self, source: Source, tool: Callable[..., Any], keywords: dict[str, Any]) -> Work:
         """Segment, then measure."""

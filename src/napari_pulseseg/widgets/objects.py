@@ -30,15 +30,22 @@ class ObjectsWidget(LabellingWidget):
     one_channel = True
 
     def __init__(self, napari_viewer: ViewerModel) -> None:
-        super().__init__(napari_viewer)
         self._recording: Recording | None = None
+        super().__init__(napari_viewer)
         self.plot = IterationPlot(self._choose_iteration)
         self.append(self.plot.box)
         automatic = self._settings["automatic"].controls
         automatic["split"].changed.connect(self._follow_split)
         for control in (self.layer, self.axes, self.channel, self.level, self.model):
             control.changed.connect(self._forget, max_args=0)
-        self._viewer.dims.events.point.connect(self._follow_sliders)
+        for event in (self._viewer.dims.events.point, self._viewer.events.theme):
+            event.connect(self._follow_sliders)
+
+    def reset_choices(self, *_: Any) -> None:
+        """Follow the viewer's layers; the list sends no signal when its last one goes."""
+        super().reset_choices()
+        if self.layer.value is None and self._recording:
+            self._forget()
 
     def own_controls(self) -> tuple[list[Widget], list[Widget]]:
         """Offer to show the network."""

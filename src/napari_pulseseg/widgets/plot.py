@@ -27,6 +27,7 @@ class IterationPlot:
         self._clicked = clicked
         self._cursor: Any = None
         self._trace: Trace | None = None
+        self._theme = ""
 
     def draw(self, trace: Trace, shown: float | None, theme: str) -> None:
         """Show a frame's curves."""
@@ -38,8 +39,8 @@ class IterationPlot:
             )
             self.canvas.mpl_connect("button_press_event", self._click)
             self.box.native.layout().addWidget(self.canvas)
-        if trace is not self._trace:
-            self._trace = trace
+        if trace is not self._trace or theme != self._theme:
+            self._trace, self._theme = trace, theme
             self._draw_curves(trace, theme)
         self._cursor.set_xdata([np.nan if shown is None else shown])
         self.canvas.draw_idle()

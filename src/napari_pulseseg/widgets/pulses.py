@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import dask.array as da
 import numpy as np
 import pandas as pd
 from napari.layers import Image, Layer
@@ -43,12 +42,28 @@ class Recording:
         along = [p for p, a in zip(position, self._source.axes, strict=False) if a != "C"]
         return self._traces[self._stack.frame_at(along)]
 
-    def pulses(self) -> Any:
-        """Return a lazy stack in which entry n is iteration n, made a plane at a time."""
-        times = self._source.with_all_axes(self.times)
-        planes = da.from_array(times, chunks=(1,) * (times.ndim - 2) + (-1, -1), name=False)
-        steps = da.arange(self.iterations + 1, chunks=1).reshape(-1, *(1,) * times.ndim)
-        return (steps > 0) & pulses_at(planes, steps, self._rising)
+    def pulses(self) -> "_PulseStack":
+        """Return the stack in which entry n is iteration n."""
+        return _PulseStack(self._source.with_all_axes(self.times), self.iterations, self._rising)
+
+
+class _PulseStack:
+    """An array that works out from the firing times just the part that napari asks for."""
+
+    dtype = np.dtype(bool)
+
+    def __init__(self, times: Array, iterations: int, rising: bool) -> None:
+        steps = np.arange(iterations + 1, dtype=times.dtype).reshape(-1, *(1,) * times.ndim)
+        self._times, self._steps = np.broadcast_arrays(times, steps)
+        self.shape, self.ndim, self.size = self._times.shape, times.ndim + 1, self._times.size
+        self._rising = rising
+
+    def __getitem__(self, key: Any) -> Array:
+        steps = self._steps[key]
+        return np.asarray((steps > 0) & pulses_at(self._times[key], steps, self._rising))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.asarray(self[...], dtype)
 
 
 @dataclass
@@ -56,7 +71,7 @@ class _Picture(Result):
     """An image of whole numbers from 0, or nothing."""
 
     kind = Image
-    values: Array | None
+    values: Any
     highest: int
     colours: Any
 
