@@ -10,10 +10,16 @@ from .threads import bands
 
 def label(mask: Mask, out: Integers) -> int:
     """Label a mask's components from 1 in a zeroed int32 volume, and return their count."""
-    runs = find_runs(mask)
-    pieces, count = connect(runs, mask.shape)
-    paint(runs._replace(value=pieces), out)
+    pieces, count = find_pieces(mask)
+    paint(pieces, out)
     return count
+
+
+def find_pieces(mask: Mask) -> tuple[Runs, int]:
+    """Return a mask's runs, each with its component's number from 1, and the count."""
+    runs = find_runs(mask)
+    numbers, count = connect(runs, mask.shape)
+    return runs._replace(value=numbers), count
 
 
 def connect(runs: Runs, shape: tuple[int, ...]) -> tuple[Integers, int]:

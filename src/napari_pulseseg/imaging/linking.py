@@ -7,9 +7,9 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components, min_weight_full_bipartite_matching
 
 from .compiled import Integers, Mask, kernel
-from .components import connect
+from .components import find_pieces
 from .progress import checkpoint
-from .runs import Runs, find_runs, paint
+from .runs import Runs, paint
 
 # A second piece with this share of the largest piece's overlap is a daughter, not a crumb.
 DAUGHTER_SHARE = 0.5
@@ -26,9 +26,8 @@ class Linker:
 
     def add(self, mask: Mask, out: Integers) -> None:
         """Write the next frame's track ids into a zeroed int32 volume."""
-        runs = find_runs(mask)
-        pieces, count = connect(runs, mask.shape)
-        runs = runs._replace(value=pieces - 1)
+        pieces, count = find_pieces(mask)
+        runs = pieces._replace(value=pieces.value - 1)
         tracks = np.zeros(count, np.int32)
         now, before, shared = _overlaps(*runs, *self._runs)
         if len(shared):

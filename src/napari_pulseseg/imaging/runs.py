@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compiled import Array, Integers, Mask, kernel
+from .compiled import Array, Floats, Integers, Mask, kernel
 from .threads import bands, spread
 
 
@@ -18,6 +18,10 @@ class Runs(NamedTuple):
     def only(self, chosen: Mask | slice) -> "Runs":
         """Return some of the runs."""
         return Runs(self.start[chosen], self.stop[chosen], self.value[chosen])
+
+    def sizes(self) -> Floats:
+        """Return the number of pixels with each value from 0 up, for values that are small ids."""
+        return np.bincount(self.value, self.stop - self.start, 1).astype(float, copy=False)
 
     def on_border(self, shape: tuple[int, ...]) -> Mask:
         """Tell which runs touch a side of the image, or the first or last of several planes."""

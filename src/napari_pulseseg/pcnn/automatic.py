@@ -1,12 +1,12 @@
 """The automatic model: from a frame and its estimates to labels."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..imaging.basins import basins
 from ..imaging.compiled import Floats, Integers, Mask
-from ..imaging.components import connect
+from ..imaging.components import connect, find_pieces
 from ..imaging.distance import distance
 from ..imaging.grid import Grid
 from ..imaging.progress import share
@@ -30,11 +30,11 @@ _TOLERANCE = 0.05  # the apartness below which waves join, at the default splitt
 class Settings:
     """What is a matter of choice, not of the image."""
 
-    sensitivity: float = 0.5
-    split: bool = True
-    splitting: float = 0.5
-    beta: float = capture.BETA
-    limits: selection.Limits = field(default_factory=selection.Limits)
+    sensitivity: float
+    split: bool
+    splitting: float
+    beta: float
+    limits: selection.Limits
 
     @property
     def strictness(self) -> float:
@@ -52,7 +52,8 @@ def apply(grey: Grey, grid: Grid, e: Estimates, settings: Settings, out: Integer
         fired = capture.pulses(neurons, e.kind.level * settings.strictness, settings.beta)
         fill_holes(fired, neurons.stimulus, grid, e)
     if e.kind is THIN:
-        runs = _whole(fired, neurons.stimulus, grid, e, settings)
+        strokes = Waves(*find_pieces(fired), neurons.stimulus, neurons.stimulus)
+        runs = _plausible(strokes, grid, e, settings)
     else:
         _draw_waves(fired, neurons, grid, e, settings, out)
         del neurons, fired
@@ -80,14 +81,6 @@ def trace(grey: Grey, grid: Grid, e: Estimates, settings: Settings) -> Trace:
     return Trace(times, firing, entropy, _STOP, rising=False)
 
 
-def _whole(fired: Mask, stimulus: Floats, grid: Grid, e: Estimates, settings: Settings) -> Runs:
-    """Return the connected parts that are objects."""
-    runs = find_runs(fired)
-    pieces, count = connect(runs, grid.shape)
-    waves = Waves(runs._replace(value=pieces), count, stimulus, stimulus)
-    return _plausible(waves, grid, e, settings)
-
-
 def _draw_waves(
     fired: Mask, neurons: capture.Input, grid: Grid, e: Estimates, settings: Settings, out: Integers
 ) -> None:
@@ -97,7 +90,7 @@ def _draw_waves(
     with share(0.2):
         count = basins(height, grid.steps, out)
         waves = Waves(find_runs(out), count, neurons.stimulus, height)
-        tolerance = _tolerance(settings.splitting if settings.split else 0.5)
+        tolerance = _tolerance(settings.splitting) if settings.split else _TOLERANCE
         waves.join(out, Rule(tolerance, e.radius, grid.ball(e.radius), e.kind.light_power))
     cuts = waves.means * e.kind.rim * settings.strictness
     runs = _plausible(waves, grid, e, settings)

@@ -46,10 +46,10 @@ class Estimates:
 class Given:
     """What the user knows: lengths as in `Estimates`, and values in the image's grey levels."""
 
-    thin: bool = False
-    dark: bool | None = None
-    stain: str = "auto"
-    radius: float | None = None
-    widest: float | None = None
-    noise: float | None = None
-    contrast: float | None = None
+    thin: bool
+    dark: bool | None
+    stain: str
+    radius: float | None
+    widest: float | None
+    noise: float | None
+    contrast: float | None

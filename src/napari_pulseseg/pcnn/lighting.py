@@ -7,9 +7,7 @@ from ..imaging.compiled import Array, Floats
 from ..imaging.resampling import shrink
 
 _CELLS, _DEGREE = 20, 6
-_LIGHTING = (
-    0.85  # of the variance, for a quadratic to explain; a disc that fills the picture has 0.7
-)
+_LIGHTING = 0.85  # of the variance, for a quadratic to explain; for a huge disc it is 0.7
 _DOUBT = 0.005  # of the light's range: what the fit may leave
 
 

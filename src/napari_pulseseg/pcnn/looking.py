@@ -8,11 +8,10 @@ from dataclasses import replace
 import numpy as np
 
 from ..imaging.compiled import Array, Floats, Mask
-from ..imaging.components import connect
+from ..imaging.components import find_pieces
 from ..imaging.filters import gaussian
 from ..imaging.grid import Grid
 from ..imaging.resampling import blur, enlarge, shrink
-from ..imaging.runs import find_runs
 from . import scales
 from .background import WINDOW, lower_envelope
 from .estimates import Given
@@ -175,8 +174,7 @@ def only_noise(look: Look) -> bool:
 
 def _groundlike(mask: Mask) -> float:
     """Add the share of a mask that is in one piece, and its share of the picture's sides."""
-    runs = find_runs(mask)
-    sizes = np.bincount(connect(runs, mask.shape)[0], runs.stop - runs.start, 1)
+    sizes = find_pieces(mask)[0].sizes()
     sides = (mask[:, [0, -1]].mean() + mask[..., [0, -1]].mean()) / 2
     return float(sizes.max() / max(sizes.sum(), 1) + sides)
 

@@ -26,9 +26,9 @@ _RIM = 0.3  # radii
 class Limits:
     """The user's limits, with sizes in pixels."""
 
-    smallest: float | None = None
-    largest: float | None = None
-    exclude_border: bool = False
+    smallest: float | None
+    largest: float | None
+    exclude_border: bool
 
 
 def plausible(waves: Waves, grid: Grid, e: Estimates, strictness: float, limits: Limits) -> Mask:
@@ -60,7 +60,7 @@ def finish(runs: Runs, known: Mask | None, limits: Limits, out: Integers) -> int
         paint(runs, out)
         out *= known
         runs = find_runs(out)
-    sizes = np.bincount(runs.value, runs.stop - runs.start, 1)
+    sizes = runs.sizes()
     kept = (sizes > 0) & (sizes >= (limits.smallest or 0))
     kept[0] = False
     if limits.largest is not None:
@@ -78,7 +78,7 @@ def largest_pieces(labels: Integers) -> Runs:
     pieces, count = connect(runs, labels.shape)
     owner = np.zeros(count + 1, np.int32)
     owner[pieces] = runs.value
-    order = np.lexsort((np.bincount(pieces, runs.stop - runs.start, count + 1), owner))
+    order = np.lexsort((runs._replace(value=pieces).sizes(), owner))
     owner[order[:-1][np.diff(owner[order]) == 0]] = 0
     return runs._replace(value=owner[pieces])
 
