@@ -1,17 +1,25 @@
 from . import published
 from .imaging.progress import Cancelled
+from .legion.oscillators import Oscillations
 from .pcnn.trace import Trace
 from .skeleton.result import Skeleton
+from .tools.adjacency import adjacency_graph
 from .tools.inspecting import Inspection
 from .tools.measuring import measure
 from .tools.objects import segment_objects
+from .tools.regions import RegionHierarchy, region_hierarchy, segment_regions
 
 __all__ = [
     "Cancelled",
     "Inspection",
+    "Oscillations",
+    "RegionHierarchy",
     "Skeleton",
     "Trace",
+    "adjacency_graph",
     "measure",
     "published",
+    "region_hierarchy",
     "segment_objects",
+    "segment_regions",
 ]

@@ -2,9 +2,10 @@
 
 from .tools.matching import match_template
 from .tools.motion import extract_motion
+from .tools.oscillators import oscillate
 from .tools.published_objects import segment_objects
+from .tools.published_regions import segment_regions
 from .tools.pulses import classic_pcnn, firing_periods, firing_times, simplified_pcnn
-from .tools.regions import segment_regions
 from .tools.skeletons import extract_skeleton
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "firing_periods",
     "firing_times",
     "match_template",
+    "oscillate",
     "segment_objects",
     "segment_regions",
     "simplified_pcnn",

@@ -42,6 +42,27 @@ def bricks() -> Sample:
     return [(data.brick(), {"name": "Bricks"}, "image")]
 
 
+def letters(seed: int = 0) -> Sample:
+    """Return the LEGION paper's four letters, with a tenth of the ground switched on as noise."""
+    rows = [
+        "#####  #####",
+        "#        #  ",
+        "#####    #  ",
+        "    #  # #  ",
+        "#####  ###  ",
+        "            ",
+        "            ",
+        "#####  #   #",
+        "  #    #   #",
+        "  #    #   #",
+        "  #    #   #",
+        "  #    #####",
+    ]
+    strokes = np.pad(np.kron([[c == "#" for c in row] for row in rows], np.ones((4, 4), bool)), 8)
+    noise = np.random.default_rng(seed).random(strokes.shape) < 0.1
+    return [((strokes | noise) * np.uint8(255), {"name": "Simulated letters"}, "image")]
+
+
 def moving_cells() -> Sample:
     """Return a simulated time-lapse of four cells that swim among still ones."""
     rng, shape, frames = np.random.default_rng(0), (240, 320), 40

@@ -13,8 +13,11 @@ from .threads import bands, spread
 _PEAK = 255  # in place of a neighbour's number, counted from 1; 0 is outside
 
 
-def basins(height: Floats, steps: Sequence[float], out: Integers) -> int:
-    """Label the basins of the positive pixels from 1 in a zeroed volume, and return their count."""
+def basins(height: Floats, steps: Sequence[float], out: Integers, count: int = 0) -> int:
+    """Label the basins of the positive pixels from 1, and return their count.
+
+    `out` is zero, or holds `count` labels that take in whatever rises to them.
+    """
     depth, rows, width = height.shape
     moves = Lattice(height.shape).steps
     nearness = (1 / np.linalg.norm(moves * steps, axis=1)).astype(np.float32)
@@ -24,7 +27,7 @@ def basins(height: Floats, steps: Sequence[float], out: Integers) -> int:
         bands(depth * rows, width),
     )
     # Unsigned indices spare Numba's test for negative ones; a step back wraps around.
-    offsets, count = np.append(0, moves @ [rows * width, width, 1]).astype(np.uint64), 0
+    offsets = np.append(0, moves @ [rows * width, width, 1]).astype(np.uint64)
     for band in bands(ways.size, at_least=2**20):
         checkpoint()
         count = _follow(ways.reshape(-1), offsets, band.start, band.stop, count, out.reshape(-1))

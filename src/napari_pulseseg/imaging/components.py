@@ -53,7 +53,8 @@ def root(parent: Integers, node: int) -> int:
 
 
 @kernel
-def _join(parent: Integers, a: int, b: int) -> None:
+def join(parent: Integers, a: int, b: int) -> None:
+    """Put two nodes in one group."""
     a, b = root(parent, a), root(parent, b)
     parent[max(a, b)] = min(a, b)
 
@@ -63,7 +64,7 @@ def _join_links(links: Array, offsets: Integers, first: int, last: int, parent: 
     for node in range(first, last):
         for bit in range(len(offsets)):
             if links[node] >> bit & 1 and parent[node] != parent[node + offsets[bit]]:
-                _join(parent, node, node + offsets[bit])
+                join(parent, node, node + offsets[bit])
 
 
 @kernel
@@ -91,7 +92,7 @@ def _join_runs(
             other = earliest
             while start[other] < high:
                 if value[other] == value[run]:
-                    _join(parent, run, other)
+                    join(parent, run, other)
                 other += 1
 
 

@@ -37,6 +37,13 @@ class Frame:
 
         spread(visit, bands(self.shape[1], self.pixels[:, :, 0].size))
 
+    def known(self) -> Mask | None:
+        """Return the pixels that are in the area and finite in every channel, or None if all are."""
+        known = self.area
+        for channel in self.pixels if self.pixels.dtype.kind == "f" else ():
+            known = np.isfinite(channel) if known is None else known & np.isfinite(channel)
+        return None if known is None or known.all() else np.ascontiguousarray(known)
+
     def extremes(self) -> tuple[float, float]:
         """Return the lowest and highest known value, or (inf, -inf) if there is none."""
         if self.area is None and self.pixels.dtype.kind != "f":

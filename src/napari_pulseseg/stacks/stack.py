@@ -11,11 +11,14 @@ import numpy as np
 from ..imaging import threads
 from ..imaging.compiled import Array, Floats
 from ..imaging.frames import Frame
+from ..imaging.grid import Grid
 from .axes import Content, resolve
 from .memory import require_memory
 from .reading import FrameReader, as_array
 
 Index = tuple[int, ...]
+
+_SAMPLE_PIXELS, _SAMPLE_FRAMES = 2**22, (3, 8)  # what a series' estimates are made from
 
 
 class Stack:
@@ -33,6 +36,8 @@ class Stack:
         The names of a frame's indices in a table.
     volume_shape, spacing
         One frame's, as (Z, Y, X).
+    unit, grid
+        The shorter side of a pixel, and a frame's steps in that unit.
     """
 
     def __init__(
@@ -53,6 +58,8 @@ class Stack:
         self.shape = tuple(n for a, n in zip(given, data.shape, strict=True) if a != "C")
         self.volume_shape = tuple(lengths.get(letter, 1) for letter in "ZYX")
         self.spacing = self._checked_spacing(spacing)
+        self.unit = min(self.spacing[1:])
+        self.grid = Grid(self.volume_shape, tuple(step / self.unit for step in self.spacing))
 
         available = lengths.get("C", 1)
         last = given.rstrip(".")[-1]
@@ -78,6 +85,12 @@ class Stack:
         for dim, name in names.items():
             points[:, dim] = table[name]
         return points
+
+    def sample(self, frames: list[Index]) -> list[Index]:
+        """Return a few of a series' frames, from the first to the last."""
+        fitting = _SAMPLE_PIXELS // math.prod(self.volume_shape)
+        count = min(int(np.clip(fitting, *_SAMPLE_FRAMES)), len(frames))
+        return [frames[round(n)] for n in np.linspace(0, len(frames) - 1, count)]
 
     def read(self, index: Index) -> Frame:
         """Load one frame."""

@@ -14,17 +14,19 @@ from ..stacks.reading import as_array
 from ..stacks.stack import Index, Stack
 from .declaring import About, Area, Axes, Progress, Spacing, tool
 
+Intensities = Annotated[
+    Any,
+    About(
+        "What to take intensities from: an array, or a dict of arrays by name. Each has the "
+        "labels' shape, and may have channels, last or where `axes` has its C."
+    ),
+]
+
 
 @tool
 def measure(
     labels: Annotated[Any, About("Labels from any source, or a boolean mask.")],
-    image: Annotated[
-        Any,
-        About(
-            "What to take intensities from: an array, or a dict of arrays by name. Each has the "
-            "labels' shape, and may have channels, last or where `axes` has its C."
-        ),
-    ] = None,
+    image: Intensities = None,
     *,
     axes: Axes = None,
     spacing: Spacing = None,
@@ -50,14 +52,7 @@ def measure(
        label    y     x  area  intensity_mean_GFP
     0      7  3.5  7.25  12.5                14.0
     """
-    labels = as_array(labels, "labels")
-    own_axes = axes
-    if isinstance(axes, str) and len(axes.strip()) > len(labels.shape):
-        own_axes = axes.upper().replace("C", "")
-    stack = Stack(labels, own_axes, name="labels", content="labels", spacing=spacing, mask=mask)
-    if stack.shape != tuple(labels.shape):
-        raise ValueError('labels have no channels: if each has its own labels, use "I" in axes.')
-    stack.require_memory(16)
+    stack = labels_stack(labels, axes, spacing, mask)
     named = image if isinstance(image, Mapping) else {} if image is None else {"": image}
     images = {name: _beside(stack, data, str(name), axes) for name, data in named.items()}
 
@@ -73,6 +68,19 @@ def measure(
         return table
 
     return gather(stack, spread(measure_frame, stack.frames, counted=True))
+
+
+def labels_stack(labels: Any, axes: Axes, spacing: Spacing, mask: Area) -> Stack:
+    """Check labels whose `axes` may also name the channels of an image."""
+    labels = as_array(labels, "labels")
+    own_axes = axes
+    if isinstance(axes, str) and len(axes.strip()) > len(labels.shape):
+        own_axes = axes.upper().replace("C", "")
+    stack = Stack(labels, own_axes, name="labels", content="labels", spacing=spacing, mask=mask)
+    if stack.shape != tuple(labels.shape):
+        raise ValueError('labels have no channels: if each has its own labels, use "I" in axes.')
+    stack.require_memory(16)
+    return stack
 
 
 def _beside(labels: Stack, image: Any, name: str, axes: str | None) -> Stack:

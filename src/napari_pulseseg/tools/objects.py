@@ -4,10 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
-import numpy as np
-
 from ..imaging.compiled import Integers
-from ..imaging.grid import Grid
 from ..imaging.progress import share
 from ..pcnn import automatic, capture, estimating
 from ..pcnn.estimates import Estimates, Given
@@ -19,7 +16,6 @@ from .declaring import About, Area, Axes, Channel, Progress, Spacing, tool
 from .inspecting import Inspect, report
 
 _ANY = (0, math.inf)
-_SAMPLE_PIXELS, _SAMPLE_FRAMES = 2**22, (3, 8)  # what a series' estimates are made from
 
 
 @tool
@@ -169,8 +165,7 @@ def segment_objects(
     if min_size is not None and max_size is not None and min_size > max_size:
         raise ValueError(f"min_size ({min_size:g}) must not exceed max_size ({max_size:g}).")
 
-    unit = min(stack.spacing[1:])
-    grid = Grid(stack.volume_shape, tuple(step / unit for step in stack.spacing))
+    unit, grid = stack.unit, stack.grid
     pixel = math.prod(stack.spacing["Z" not in stack.axes :])
     side = max(n * step for n, step in zip(grid.shape, grid.steps, strict=True))
     given = Given(
@@ -187,7 +182,7 @@ def segment_objects(
     found: dict[Index, Estimates] = {}
 
     def prepare(frames: list[Index]) -> Callable[[Index, Integers], int]:
-        sample = _sample(frames, math.prod(grid.shape))
+        sample = stack.sample(frames)
         with share(0.3 * len(sample) / len(frames)):
             estimates, greys = estimating.estimate([stack.read(i) for i in sample], grid, given)
         ready = dict(zip(sample, greys, strict=True))
@@ -208,12 +203,6 @@ def segment_objects(
     labels = label_series(stack, prepare, automatic.WORKING_BYTES)
     report(inspect, stack, lambda index: _keywords(found[index], unit), trace)
     return labels
-
-
-def _sample(frames: list[Index], pixels: int) -> list[Index]:
-    """Return a few frames from the first to the last."""
-    count = min(int(np.clip(_SAMPLE_PIXELS // pixels, *_SAMPLE_FRAMES)), len(frames))
-    return [frames[round(n)] for n in np.linspace(0, len(frames) - 1, count)]
 
 
 def _keywords(e: Estimates, unit: float) -> dict[str, Any]:

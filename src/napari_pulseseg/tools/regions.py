@@ -1,93 +1,158 @@
-"""Regions, by LEGION."""
+"""Regions, by a LEGION that sets itself up."""
 
+import math
+import statistics
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from ..imaging.compiled import Integers
-from ..legion import recruitment
-from ..stacks.labelling import label_frames
+from ..imaging.progress import share, spent
+from ..imaging.threads import spread
+from ..legion import hierarchy
+from ..legion.hierarchy import Hierarchy
+from ..stacks.labelling import label_frames, label_series
 from ..stacks.stack import Index, Stack
-from .declaring import About, Area, Axes, Channel, Progress, Spacing, tool
+from .declaring import About, Area, Axes, Channel, Progress, Spacing, parameters, tool
+
+Picture = Annotated[Any, About("Grey, colour, or any number of channels.")]
+Boundaries = Annotated[
+    hierarchy.Boundaries,
+    About(
+        'What parts two regions: a change of colour or texture ("edges"), or a membrane that is '
+        '"dark" or "bright".',
+        "Boundaries",
+        plain=True,
+    ),
+]
+Smoothing = Annotated[
+    float | None,
+    About(
+        "The standard deviation of the first blur, in the units of `spacing`. Raising it passes "
+        "over noise and fine structure, and gives larger regions.",
+        "Smoothing",
+        (0, math.inf),
+        positive=True,
+    ),
+]
 
 
 @tool
 def segment_regions(
-    image: Annotated[Any, About("Grey, colour, or any number of channels.")],
+    image: Picture,
     *,
-    inhibition: Annotated[
+    boundaries: Boundaries = "edges",
+    detail: Annotated[
         float,
         About(
-            "W_z: neighbours join if their weight, at most 255, exceeds it. Raising it gives "
-            "more and smaller regions.",
-            "Inhibition (W_z)",
-            (0, 255),
-            plain=True,
-        ),
-    ] = 100,
-    leader_threshold: Annotated[
-        float,
-        About(
-            "θp: a pixel leads a region if its eight weights sum to more. Raising it gives "
-            "fewer regions and more background.",
-            "Leaders (θp)",
-            (0, 2040),
-            plain=True,
-        ),
-    ] = 1000,
-    colour: Annotated[
-        recruitment.Space,
-        About(
-            "How colours are compared: by hue, saturation and intensity (eq 6), by the channels' "
-            'mean difference, or by luminance. Channels that are not colour take "hsi" as "rgb".',
-            "Colour",
-            plain=True,
-        ),
-    ] = "hsi",
-    contrast_gain: Annotated[
-        float | None,
-        About(
-            "l: a weight falls by this much for each of 255 grey levels of difference. Raising "
-            "it lets fainter edges divide regions. Left out, it is 20, or 60 in HSI.",
-            "Contrast gain (l)",
-            (1, 10_000),
-        ),
-    ] = None,
-    hue_weight: Annotated[
-        float,
-        About(
-            "P_H, hue's share of an HSI difference; saturation and intensity split the rest.",
-            "Hue weight (P_H)",
+            "Raising it divides the regions into more and smaller ones.",
+            "Detail",
             (0, 1),
+            plain=True,
+            slider=True,
         ),
     ] = 0.5,
+    smoothing: Smoothing = None,
     axes: Axes = None,
     channel: Channel = None,
     spacing: Spacing = None,
     mask: Area = None,
     progress: Progress = None,
 ) -> Integers:
-    """Divide an image into regions with the LEGION of Yang et al. (eqs 5-6).
-
-    Pixels in smooth surroundings lead, and recruit every neighbour that is strongly coupled to
-    one of their region. What no leader reaches is background.
+    """Divide an image into areas of one colour and texture, or into the cells within membranes.
 
     Returns
     -------
     array of int32
-        Labels in the image's shape without its channel axis; 0 is background.
+        Labels in the image's shape without its channel axis. Only missing pixels are 0.
 
     Examples
     --------
     >>> import numpy as np
-    >>> segment_regions(np.tile(np.uint8([40, 40, 40, 200, 90, 90, 90]), (5, 1)))[2]
-    array([1, 1, 1, 0, 2, 2, 2], dtype=int32)
+    >>> halves = np.repeat([40, 90], 30) + np.random.default_rng(0).normal(0, 5, (60, 60))
+    >>> segment_regions(halves)[20, 27:33]
+    array([1, 1, 1, 2, 2, 2], dtype=int32)
     """
     stack = Stack(image, axes, channel=channel, spacing=spacing, mask=mask)
-    parameters = recruitment.Parameters(inhibition, leader_threshold, contrast_gain, hue_weight)
 
-    def segment(index: Index, out: Integers) -> int:
-        frame = stack.read(index)
-        out[:], count = recruitment.apply(frame, recruitment.estimate(frame, colour), parameters)
-        return count
+    def prepare(frames: list[Index]) -> Callable[[Index, Integers], int]:
+        build = _builder(stack, frames, boundaries, smoothing)
+        return lambda index, out: build(index).cut(detail, out)
 
-    working = recruitment.WORKING_BYTES + recruitment.CHANNEL_BYTES * stack.channels
-    return label_frames(stack, segment, working)
+    return label_series(stack, prepare, _working_bytes(stack))
+
+
+class RegionHierarchy:
+    """An image's regions at every level of detail. A finer level only divides a coarser one's.
+
+    Attributes
+    ----------
+    smoothing
+        What was given or estimated, for each separate image.
+    """
+
+    def __init__(self, stack: Stack, frames: dict[Index, Hierarchy]) -> None:
+        self._stack, self._frames = stack, frames
+        self.smoothing = [frames[series[0]].sigma * stack.unit for series in stack.series]
+
+    def cut(self, detail: float = 0.5) -> Integers:
+        """Return the labels that `segment_regions` gives at this detail."""
+        detail = _DETAIL.checked(detail)
+        return label_frames(self._stack, lambda index, out: self._frames[index].cut(detail, out), 0)
+
+
+_DETAIL = next(p for p in parameters(segment_regions) if p.name == "detail")
+
+
+@tool
+def region_hierarchy(
+    image: Picture,
+    *,
+    boundaries: Boundaries = "edges",
+    smoothing: Smoothing = None,
+    axes: Axes = None,
+    channel: Channel = None,
+    spacing: Spacing = None,
+    mask: Area = None,
+    progress: Progress = None,
+) -> RegionHierarchy:
+    """Do the work of `segment_regions` once, for every level of detail.
+
+    Returns
+    -------
+    RegionHierarchy
+        Its `cut(detail)` gives the labels at once, and `smoothing` lists what each image got.
+
+    Examples
+    --------
+    >>> from skimage import data
+    >>> levels = region_hierarchy(data.coffee())
+    >>> bool(levels.cut(0.3).max() < levels.cut(0.5).max() < levels.cut(0.7).max())
+    True
+    """
+    stack = Stack(image, axes, channel=channel, spacing=spacing, mask=mask)
+    stack.require_memory(_working_bytes(stack), result=9)
+
+    def run(frames: list[Index]) -> list[Hierarchy]:
+        build = _builder(stack, frames, boundaries, smoothing)
+        with share(1 - spent()):
+            return spread(build, frames, counted=True)
+
+    built = [each for series in spread(run, stack.series, counted=True) for each in series]
+    return RegionHierarchy(stack, dict(zip(stack.frames, built, strict=True)))
+
+
+def _builder(
+    stack: Stack, frames: list[Index], boundaries: hierarchy.Boundaries, smoothing: float | None
+) -> Callable[[Index], Hierarchy]:
+    """Return what builds the frames of one series, at one smoothing so that they don't flicker."""
+    sigma = smoothing and min(max(smoothing / stack.unit, 0.5), max(stack.volume_shape))
+    if sigma is None and len(frames) > 1:
+        sample = stack.sample(frames)
+        with share(0.2 * len(sample) / len(frames)):
+            found = spread(lambda i: hierarchy.estimate(stack.read(i), stack.grid, boundaries), sample)
+        sigma = statistics.median_low(found)
+    return lambda index: hierarchy.build(stack.read(index), stack.grid, boundaries, sigma)
+
+
+def _working_bytes(stack: Stack) -> float:
+    return hierarchy.WORKING_BYTES + hierarchy.CHANNEL_BYTES * stack.channels

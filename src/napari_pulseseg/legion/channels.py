@@ -1,0 +1,89 @@
+"""A frame as channels in which equal steps count the same, whatever their gain and offset."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..imaging.compiled import Floats, Mask, kernel, summing_kernel
+from ..imaging.frames import LUMINANCE, Frame, Levels
+from ..imaging.noise import remove_spikes
+from ..imaging.resampling import fill_missing
+from ..imaging.threads import bands, spread
+from .slopes import noise_variance
+
+# Shadows and shading change lightness within a region, so colour counts for more.
+_RED_GREEN, _YELLOW_BLUE = 1.6, 1.3
+_NOISE_WEIGHT = 40  # a channel of noise alone is given about a sixth of a clean one's weight
+
+
+class Channels(NamedTuple):
+    """(C, Z, Y, X) values with a mean of 0 and a total variance of 1, and which were known."""
+
+    values: Floats
+    known: Mask | None
+    colour: bool
+
+    @property
+    def grey(self) -> Floats:
+        """The lightness of colour, or else the channels' sum."""
+        values = self.values
+        return values[0] if self.colour or len(values) == 1 else values.sum(0) / len(values) ** 0.5
+
+    def in_grey(self, dark: bool) -> "Channels":
+        """Return that one channel, as its negative if what is dark should be high."""
+        grey = self.grey * np.float32(-1 if dark else 1)
+        grey /= math.sqrt(_centre(grey, self.known)) or 1
+        return Channels(grey[None], self.known, False)
+
+
+def read_channels(frame: Frame) -> Channels:
+    """Return a frame's channels with no hot, dead or missing pixels."""
+    known, values = frame.known(), np.empty(frame.pixels.shape, np.float32)
+    # The channels of colour share one range, and others each have a gain of their own.
+    for group in [slice(3)] if frame.rgb else [slice(c, c + 1) for c in range(len(values))]:
+        part = Frame(frame.pixels[group], known)
+        Levels.between(*part.extremes()).convert(part, lambda levels: levels, values[group])
+
+    def mend(channel: Floats) -> None:
+        if known is not None:
+            fill_missing(channel, known)
+        remove_spikes(channel, 0)
+
+    spread(mend, list(values))
+    if frame.rgb:
+        flat = values.reshape(3, -1)
+        spread(lambda b: _oppose(*flat[:, b]), bands(flat.shape[1], at_least=2**19))
+    elif len(values) > 1:
+        for channel in values:
+            spread_and_noise = _centre(channel, known) + _NOISE_WEIGHT * noise_variance(channel)
+            channel /= math.sqrt(spread_and_noise) or 1
+    values /= math.sqrt(sum(_centre(channel, known) for channel in values)) or 1
+    return Channels(values, known, frame.rgb)
+
+
+def _centre(channel: Floats, known: Mask | None) -> float:
+    """Take the known pixels' mean from a channel, and return their variance."""
+    sample = channel.reshape(-1) if known is None else channel[known]
+    mean, square = (_moments(sample) / max(len(sample), 1)).tolist()
+    channel -= mean
+    return max(float(square - mean**2), 0)
+
+
+@summing_kernel
+def _moments(values: Floats) -> Floats:
+    total = squares = 0.0
+    for i in range(len(values)):
+        value = np.float64(values[i])
+        total, squares = total + value, squares + value * value
+    return np.array([total, squares])
+
+
+@kernel
+def _oppose(red: Floats, green: Floats, blue: Floats) -> None:
+    """Turn RGB into lightness, red against green, and yellow against blue. Grey stays exact."""
+    for i in range(len(red)):
+        r, g, b = red[i], green[i], blue[i]
+        red[i] = g + np.float32(LUMINANCE[0]) * (r - g) + np.float32(LUMINANCE[2]) * (b - g)
+        green[i] = np.float32(_RED_GREEN) * (r - g)
+        blue[i] = np.float32(_YELLOW_BLUE / 2) * ((r - b) + (g - b))

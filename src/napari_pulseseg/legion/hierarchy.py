@@ -1,0 +1,83 @@
+"""The automatic LEGION: networks join blocks under falling inhibition, and their votes decide."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ..imaging.compiled import Floats, Integers, kernel
+from ..imaging.frames import Frame
+from ..imaging.grid import Grid
+from ..imaging.progress import share
+from ..imaging.threads import bands, spread
+from . import edges, membranes
+from .blocks import Blocks, joining_costs, recruit
+from .channels import Channels, read_channels
+from .slopes import find_slopes
+from .tree import Tree, grow_tree
+
+Boundaries = Literal["edges", "dark", "bright"]
+
+WORKING_BYTES, CHANNEL_BYTES = 48, 6
+_SPAN, _NOTCHES = 6, 200  # detail runs from a cost of +6 down to -6, in this many steps
+_OPENING = [-9.0, -8.0, -7.0, -6.0]  # what is this cheap, the networks would all join
+# Falling inhibition is a rising limit on cost. Its steps are finest around the default.
+_VOTING = [*np.arange(-5.65, 2, 0.35).tolist(), 2.5, 3.5, 4.5, 5.5, 6.5, 7.5, 8.5]
+_COUNTING = [*np.arange(-6, 2, 0.3).tolist(), 2.4, 3.0, 3.6, 4.2, 4.8, 5.4, 6.0]
+
+
+@dataclass(frozen=True)
+class Hierarchy:
+    """One frame's regions at every level of detail."""
+
+    labels: Integers  # each pixel's first block; 0 is unknown
+    nodes: Integers  # each first block's node in the tree
+    tree: Tree
+    sigma: float
+
+    def cut(self, detail: float, out: Integers) -> int:
+        """Label the regions from 1, and return their count."""
+        regions = np.empty_like(self.tree.parent)
+        count = self.tree.cut(round(detail * _NOTCHES), np.arange(len(regions)) > 0, regions)
+        ids, labels, flat = regions[self.nodes], self.labels.reshape(-1), out.reshape(-1)
+        spread(lambda b: _look_up(ids, labels[b], flat[b]), bands(len(flat), at_least=2**19))
+        return count
+
+
+def estimate(frame: Frame, grid: Grid, boundaries: Boundaries) -> float:
+    """Return the smoothing that `build` would choose."""
+    return find_slopes(_read(frame, boundaries).values, grid, None)[1]
+
+
+def build(frame: Frame, grid: Grid, boundaries: Boundaries, sigma: float | None) -> Hierarchy:
+    """Build a frame's hierarchy, at a given smoothing or at its own."""
+    with share(0.55):
+        couple = edges.couple if boundaries == "edges" else membranes.couple
+        labels, blocks, voters, sigma = couple(_read(frame, boundaries), grid, sigma)
+    with share(0.15):
+        blocks, nodes = recruit(blocks, voters[0], _OPENING)
+    with share(0.2):
+        votes = spread(lambda costs: joining_costs(blocks, costs, _VOTING), voters, counted=True)
+    costs = _count(blocks, sum(votes[1:], votes[0]) / len(votes))
+    weights = np.ceil(np.clip(_NOTCHES / 2 * (1 - costs / _SPAN), 0, 255)).astype(np.uint8)
+    one, other = blocks.pairs.T.copy()
+    return Hierarchy(labels, nodes, grow_tree(len(blocks.sums), one, other, weights), sigma)
+
+
+def _read(frame: Frame, boundaries: Boundaries) -> Channels:
+    channels = read_channels(frame)
+    return channels if boundaries == "edges" else channels.in_grey(dark=boundaries == "dark")
+
+
+def _count(blocks: Blocks, votes: Floats) -> Floats:
+    """Join blocks by the mean vote along their border, so that no weak spot opens a long one."""
+    area = blocks.borders[:, 0]
+    borders = np.stack([area, area * votes], axis=1)
+    ballot = Blocks(np.empty((len(blocks.sums), 0), np.float32), blocks.pairs, borders)
+    return joining_costs(ballot, lambda now: now.borders[:, 1] / now.borders[:, 0], _COUNTING)
+
+
+@kernel
+def _look_up(table: Integers, keys: Integers, out: Integers) -> None:
+    for i in range(len(keys)):
+        out[i] = table[np.uint32(keys[i])]

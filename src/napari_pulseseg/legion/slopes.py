@@ -1,0 +1,76 @@
+"""An image's gradient, and the smoothing at which it shows edges rather than noise."""
+
+import numpy as np
+
+from ..imaging.compiled import Floats, summing_kernel
+from ..imaging.filters import gaussian
+from ..imaging.grid import Grid
+from ..imaging.threads import bands, spread
+
+FINEST = 1.5  # pixels of smoothing, for a sharp and clean image
+_SCALES = (1, 1.5, 2, 3, 4)
+_FEWEST_SIGMAS = 40  # across the image
+# As smoothing grows, the gradient's energy falls with a power of it: 0 within blurred edges, 1 at
+# sharp ones, and 4 in white noise.
+_BLURRED, _NOISY = 0.6, 3.0
+
+
+def find_slopes(channels: Floats, grid: Grid, sigma: float | None) -> tuple[Floats, float]:
+    """Return the gradient's magnitude over all channels, and the smoothing that it is taken at."""
+    widest = max(max(grid.shape[1:]) / _FEWEST_SIGMAS, FINEST)
+    trials = [sigma] if sigma else [FINEST * s for s in _SCALES if FINEST * s <= widest]
+    for sigma in trials:
+        energy, smooth = np.zeros(grid.shape, np.float32), np.empty(grid.shape, np.float32)
+        # A step between distant planes should count as much as one within a plane.
+        steps = (min(grid.steps[0], 1.25 * sigma), *grid.steps[1:])
+        slope, bend = sum(
+            _add_slopes(gaussian(channel, grid.pixels(sigma), out=smooth), steps, energy)
+            for channel in channels
+        )
+        if _BLURRED * slope <= 2 * sigma**2 * bend <= _NOISY * slope:
+            break
+    return np.sqrt(energy, out=energy), sigma
+
+
+def noise_variance(volume: Floats) -> float:
+    """Return the variance of the white noise that would be as rough as a volume's planes.
+
+    It reads every pixel, because a sample would differ once the image is turned.
+    """
+    return float(_add_slopes(volume, (1, 1, 1), np.zeros_like(volume))[1] / (20 * volume.size))
+
+
+def _add_slopes(volume: Floats, steps: tuple[float, ...], energy: Floats) -> Floats:
+    depth, height, width = volume.shape
+    gains = 1 / np.array(steps, np.float32)
+    sums = spread(
+        lambda rows: _slopes(volume, gains, rows.start, rows.stop, energy),
+        bands(depth * height, width),
+    )
+    return np.asarray(sum(sums))
+
+
+@summing_kernel
+def _slopes(volume: Floats, gains: Floats, first: int, last: int, energy: Floats) -> Floats:
+    """Add up the squared gradient; return the sums of it and the squared Laplacian in the plane."""
+    depth, height, width = volume.shape
+    line, sums, half = np.empty(width + 2, np.float32), np.zeros(2), np.float32(0.5)
+    gz, gy, gx = gains
+    for row in range(first, last):
+        z, y = divmod(row, height)
+        here, out = volume[z, y], energy[z, y]
+        up, down = volume[z, max(y - 1, 0)], volume[z, min(y + 1, height - 1)]
+        below, above = volume[max(z - 1, 0), y], volume[min(z + 1, depth - 1), y]
+        for x in range(width):
+            line[x + 1] = here[x]
+        line[0], line[-1] = here[0], here[-1]
+        slope = bend = np.float32(0)
+        for x in range(width):
+            dz, dy = (above[x] - below[x]) * half * gz, (down[x] - up[x]) * half * gy
+            dx, twice = (line[x + 2] - line[x]) * half * gx, here[x] + here[x]
+            curve = (up[x] + down[x] - twice) * gy * gy + (line[x] + line[x + 2] - twice) * gx * gx
+            out[x] += dy * dy + dx * dx + dz * dz
+            slope, bend = slope + (dy * dy + dx * dx), bend + curve * curve
+        sums[0] += slope
+        sums[1] += bend
+    return sums

@@ -1,0 +1,29 @@
+"""The mean around each pixel, on a grid that flips and turns with the image."""
+
+import numpy as np
+
+from ..imaging.compiled import Array, Floats
+from ..imaging.filters import gaussian
+from ..imaging.grid import Grid
+
+_CELLS_A_SIGMA = 3
+
+
+def surround(values: Floats, weights: Array | None, grid: Grid, sigma: float) -> Floats:
+    """Return a wide Gaussian mean of weighted pixels, constant within small cells."""
+    sums = values if weights is None else values * weights
+    mass = None if weights is None else weights.astype(np.float32, copy=False)
+    sizes, sigmas = [], []
+    for axis, (length, pixels) in enumerate(zip(grid.shape, grid.pixels(sigma), strict=True)):
+        # With an odd number of cells, no cut falls midway between two pixels.
+        cells = min(int(length * _CELLS_A_SIGMA / max(pixels, 1)) | 1, length)
+        cuts = np.rint(np.arange(cells + 1) * (length / cells)).astype(int)
+        sizes.append(np.diff(cuts))
+        sigmas.append(pixels * cells / length)
+        if cells < length:
+            sums = np.add.reduceat(sums, cuts[:-1], axis)
+            mass = mass if mass is None else np.add.reduceat(mass, cuts[:-1], axis)
+    z, y, x = np.ix_(*sizes)
+    means = gaussian(sums, sigmas)
+    means /= np.maximum(gaussian(z * y * x if mass is None else mass, sigmas), np.float32(1e-20))
+    return means.repeat(sizes[2], 2).repeat(sizes[1], 1).repeat(sizes[0], 0)
