@@ -10,7 +10,7 @@ contributions:
       python_name: napari_pulseseg.widgets.objects:ObjectsWidget
     - id: napari-pulseseg.regions
       title: Segment regions (LEGION)
-      python_name: napari_pulseseg.widgets.labelling:RegionsWidget
+      python_name: napari_pulseseg.widgets.regions:RegionsWidget
     - id: napari-pulseseg.motion
       title: Extract motion (phasic PCNN)
       python_name: napari_pulseseg.widgets.labelling:MotionWidget

@@ -38,7 +38,7 @@ class Frame:
         spread(visit, bands(self.shape[1], self.pixels[:, :, 0].size))
 
     def known(self) -> Mask | None:
-        """Return the pixels that are in the area and finite in every channel, or None if all are."""
+        """Return the pixels in the area that are finite in every channel, or None if all are."""
         known = self.area
         for channel in self.pixels if self.pixels.dtype.kind == "f" else ():
             known = np.isfinite(channel) if known is None else known & np.isfinite(channel)

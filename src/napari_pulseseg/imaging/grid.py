@@ -33,6 +33,10 @@ class Grid:
         shape = tuple(-(-n // f) for n, f in zip(self.shape, factors, strict=True))
         return factors, Grid(shape, tuple(s * f for s, f in zip(self.steps, factors, strict=True)))
 
+    def voxel(self, length: float) -> float:
+        """Return a pixel's area or a voxel's volume, in squares or cubes of this side."""
+        return math.prod(step / length for step in self.steps[-self.ndim :])
+
     def ball(self, radius: float) -> float:
         """Return about how many pixels a disc or ball covers, if it is cut by none but Z's ends."""
         z, y, x = (radius / step for step in self.steps)

@@ -1,12 +1,13 @@
 """Blocks of oscillators, which join their neighbours as the global inhibition falls."""
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ..imaging.compiled import Floats, Integers, Mask, kernel
+from ..imaging.compiled import Floats, Integers, kernel
 from ..imaging.components import join
 from ..imaging.contacts import gather_pairs
 from ..imaging.grid import Grid
@@ -16,23 +17,37 @@ from ..imaging.progress import checkpoint
 class Blocks(NamedTuple):
     """A graph of blocks. Its rows hold sums, so that they add up when blocks join.
 
-    The first sum of a block is its size, and the first of a border is its area.
+    The first sum of a block is its size, and the first of a border is its area. Several networks
+    run as copies within one graph, and `voter` tells whose each pair is.
     """
 
     sums: Floats
     pairs: Integers
     borders: Floats
+    voter: Integers
+
+    @classmethod
+    def of(cls, sums: Floats, pairs: Integers, borders: Floats) -> "Blocks":
+        """Return the first network's graph."""
+        return cls(sums, pairs, borders, np.zeros(len(pairs), np.uint8))
+
+    def copies(self, voters: Sequence[int]) -> "Blocks":
+        """Return a copy for each of some networks, side by side."""
+        pairs = np.concatenate([self.pairs + n * len(self.sums) for n in range(len(voters))])
+        sums, borders = (np.tile(rows, (len(voters), 1)) for rows in (self.sums, self.borders))
+        return Blocks(sums, pairs, borders, np.array(voters, np.uint8).repeat(len(self.pairs)))
 
 
 Costs = Callable[[Blocks], Floats]  # of joining each pair: the weaker their coupling, the higher
 
 
 class Network(NamedTuple):
-    """Each pixel's first block, the blocks, some ways to price their joining, and the smoothing."""
+    """Each pixel's first block, the blocks, how some networks price them, and the smoothing."""
 
     labels: Integers
     blocks: Blocks
-    voters: list[Costs]
+    costs: Costs
+    voters: int
     sigma: float
 
 
@@ -41,7 +56,7 @@ def recruit(blocks: Blocks, costs: Costs, limits: Sequence[float]) -> tuple[Bloc
     owners = np.arange(len(blocks.sums), dtype=np.int32)
     for limit in limits:
         checkpoint()
-        *graph, groups, _, _ = _round(*blocks, costs(blocks), limit)
+        *graph, groups, _, _ = _round(*blocks, costs(blocks), -math.inf, limit)
         blocks, owners = Blocks(*graph), groups[owners]
     return blocks, owners
 
@@ -49,17 +64,16 @@ def recruit(blocks: Blocks, costs: Costs, limits: Sequence[float]) -> tuple[Bloc
 def joining_costs(blocks: Blocks, costs: Costs, limits: Sequence[float]) -> Floats:
     """Return the cost at which each pair ends up in one block, or the last limit if it never does.
 
-    Under each limit, every block joins its cheapest neighbour at once, so no order of blocks
-    or pixels matters, and a change in one place stays there.
+    Under each limit, all blocks join their cheapest neighbours at once, so no order matters. Only
+    the smaller of two may ask, or a speck that two large blocks both chose would bridge them.
     """
-    rounds, price, limits = [], None, list(map(float, limits))
-    for before, limit in zip([-np.inf, *limits], limits, strict=False):
+    rounds, price = [], costs(blocks)
+    for before, limit in itertools.pairwise([-math.inf, *limits]):
         checkpoint()
-        price = costs(blocks) if price is None else price
-        if price.min(initial=np.inf) <= limit:
-            *graph, _, places, chosen = _round(*blocks, price, limit)
-            rounds.append((places, np.where(chosen, np.maximum(price, before), limit)))
-            blocks, price = Blocks(*graph), None
+        if len(price) and price.min() <= limit:
+            *graph, _, places, paid = _round(*blocks, price, before, limit)
+            rounds.append((places, paid))
+            price = costs(blocks := Blocks(*graph))
     levels = np.full(len(blocks.pairs), limits[-1], np.float32)
     for places, paid in reversed(rounds):
         levels = _inherit(places, levels, paid)
@@ -71,14 +85,15 @@ def thickness(grid: Grid, scale: float) -> float:
     return grid.shape[0] * grid.steps[0] / scale if grid.ndim == 3 else 1.0
 
 
-@kernel
-def log_section(size: float, dims: int, depth: float) -> float:
+def log_section(size: Floats, dims: int, depth: float) -> Floats:
     """Return the logarithm of what a plane shows of a volume (3 dims) or of a surface (2).
 
     It is taken to be as deep as it is wide, or else to fill the image's depth.
     """
-    logarithm = math.log(size)
-    return max(logarithm * (dims - 1) / dims, logarithm - math.log(depth))
+    logarithm = np.log(size)
+    if depth == 1:
+        return logarithm
+    return np.maximum(logarithm * ((dims - 1) / dims), logarithm - math.log(depth))
 
 
 @kernel
@@ -86,9 +101,9 @@ def _add_rows(values: Floats, groups: Integers, count: int) -> Floats:
     """Return the sum of each group's rows."""
     sums = np.zeros((count, values.shape[1]), np.float32)
     for row in range(len(values)):
-        source, target = values[row], sums[groups[row]]
-        for column in range(len(source)):
-            target[column] += source[column]
+        group = np.uint32(groups[row])
+        for column in range(values.shape[1]):
+            sums[group, column] += values[row, column]
     return sums
 
 
@@ -106,18 +121,27 @@ def outline_shares(pairs: Integers, borders: Floats, count: int) -> Floats:
 
 @kernel
 def _round(
-    sums: Floats, pairs: Integers, borders: Floats, costs: Floats, limit: float
-) -> tuple[Floats, Integers, Floats, Integers, Integers, Mask]:
+    sums: Floats,
+    pairs: Integers,
+    borders: Floats,
+    voter: Integers,
+    costs: Floats,
+    before: float,
+    limit: float,
+) -> tuple[Floats, Integers, Floats, Integers, Integers, Integers, Floats]:
+    """Return the new graph, where blocks and borders went, and what a lost border cost."""
     cheapest, parent = np.full(len(sums), np.inf, costs.dtype), np.arange(len(sums))
     for pair in range(len(pairs)):
-        a, b = pairs[pair, 0], pairs[pair, 1]
+        a, b = np.uint32(pairs[pair, 0]), np.uint32(pairs[pair, 1])
         cheapest[a], cheapest[b] = min(cheapest[a], costs[pair]), min(cheapest[b], costs[pair])
-    chosen = np.empty(len(pairs), np.bool_)
+    paid = np.full(len(pairs), limit, np.float32)
     for pair in range(len(pairs)):
-        a, b = pairs[pair, 0], pairs[pair, 1]
-        chosen[pair] = costs[pair] <= min(limit, max(cheapest[a], cheapest[b]))
-        if chosen[pair]:
-            join(parent, a, b)
+        a, b = np.uint32(pairs[pair, 0]), np.uint32(pairs[pair, 1])
+        cost, one_size, other_size = costs[pair], sums[a, 0], sums[b, 0]
+        asked = (cost == cheapest[a]) & (one_size <= other_size)
+        if (cost <= limit) & (asked | (cost == cheapest[b]) & (other_size <= one_size)):
+            join(parent, np.int64(a), np.int64(b))
+            paid[pair] = max(cost, before)
     groups, count = np.empty(len(sums), np.int32), 0
     for block in range(len(sums)):
         groups[block] = count
@@ -127,7 +151,10 @@ def _round(
     for pair in range(len(pairs)):
         one[pair], other[pair] = groups[pairs[pair, 0]], groups[pairs[pair, 1]]
     pairs, borders, places = gather_pairs(one, other, borders)
-    return _add_rows(sums, groups, count), pairs, borders, groups, places, chosen
+    owner = np.empty(len(pairs) + 1, np.uint8)  # lost borders go to the spare last place
+    for pair in range(len(places)):
+        owner[places[pair]] = voter[pair]
+    return _add_rows(sums, groups, count), pairs, borders, owner[:-1], groups, places, paid
 
 
 @kernel

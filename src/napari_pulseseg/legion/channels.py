@@ -14,6 +14,7 @@ from .slopes import noise_variance
 
 # Shadows and shading change lightness within a region, so colour counts for more.
 _RED_GREEN, _YELLOW_BLUE = 1.6, 1.3
+_OUTLIER, _CLIPPINGS = 10, 4  # what lies this many deviations out is held there, so many times
 _NOISE_WEIGHT = 40  # a channel of noise alone is given about a sixth of a clean one's weight
 
 
@@ -34,7 +35,7 @@ class Channels(NamedTuple):
         """Return that one channel, as its negative if what is dark should be high."""
         grey = self.grey * np.float32(-1 if dark else 1)
         grey /= math.sqrt(_centre(grey, self.known)) or 1
-        return Channels(grey[None], self.known, False)
+        return Channels(np.clip(grey, -_OUTLIER, _OUTLIER, out=grey)[None], self.known, False)
 
 
 def read_channels(frame: Frame) -> Channels:
@@ -63,20 +64,28 @@ def read_channels(frame: Frame) -> Channels:
 
 
 def _centre(channel: Floats, known: Mask | None) -> float:
-    """Take the known pixels' mean from a channel, and return their variance."""
+    """Take the known pixels' mean from a channel, and return their variance, without debris."""
     sample = channel.reshape(-1) if known is None else channel[known]
-    mean, square = (_moments(sample) / max(len(sample), 1)).tolist()
+    low, high = (float(sample.min()), float(sample.max())) if len(sample) else (0.0, 0.0)
+    for _ in range(_CLIPPINGS):
+        mean, variance = _moments(sample, np.float32(low), np.float32(high))
+        reach = _OUTLIER * math.sqrt(variance)
+        if max(high - mean, mean - low) <= 1.2 * reach:
+            break
+        low, high = mean - reach, mean + reach
     channel -= mean
-    return max(float(square - mean**2), 0)
+    return variance
 
 
 @summing_kernel
-def _moments(values: Floats) -> Floats:
+def _moments(values: Floats, low: float, high: float) -> tuple[float, float]:
+    """Return the mean and variance of values held within bounds."""
     total = squares = 0.0
     for i in range(len(values)):
-        value = np.float64(values[i])
+        value = np.float64(min(max(values[i], low), high))
         total, squares = total + value, squares + value * value
-    return np.array([total, squares])
+    mean = total / max(len(values), 1)
+    return mean, max(squares / max(len(values), 1) - mean * mean, 0)
 
 
 @kernel

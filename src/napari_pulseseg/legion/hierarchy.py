@@ -11,16 +11,16 @@ from ..imaging.grid import Grid
 from ..imaging.progress import share
 from ..imaging.threads import bands, spread
 from . import edges, membranes
-from .blocks import Blocks, joining_costs, recruit
+from .blocks import Blocks, Costs, joining_costs, recruit
 from .channels import Channels, read_channels
-from .slopes import find_slopes
+from .slopes import find_ridge_smoothing, find_slopes
 from .tree import Tree, grow_tree
 
 Boundaries = Literal["edges", "dark", "bright"]
 
 WORKING_BYTES, CHANNEL_BYTES = 48, 6
 _SPAN, _NOTCHES = 6, 200  # detail runs from a cost of +6 down to -6, in this many steps
-_OPENING = [-9.0, -8.0, -7.0, -6.0]  # what is this cheap, the networks would all join
+_OPENING = [-9.5, -8.5, -7.5, -6.7, -6.0]  # what is this cheap, the networks would all join
 # Falling inhibition is a rising limit on cost. Its steps are finest around the default.
 _VOTING = [*np.arange(-5.65, 2, 0.35).tolist(), 2.5, 3.5, 4.5, 5.5, 6.5, 7.5, 8.5]
 _COUNTING = [*np.arange(-6, 2, 0.3).tolist(), 2.4, 3.0, 3.6, 4.2, 4.8, 5.4, 6.0]
@@ -46,20 +46,23 @@ class Hierarchy:
 
 def estimate(frame: Frame, grid: Grid, boundaries: Boundaries) -> float:
     """Return the smoothing that `build` would choose."""
-    return find_slopes(_read(frame, boundaries).values, grid, None)[1]
+    channels = _read(frame, boundaries)
+    if boundaries == "edges":
+        return find_slopes(channels.values, grid, None)[1]
+    return find_ridge_smoothing(channels.grey, grid)
 
 
 def build(frame: Frame, grid: Grid, boundaries: Boundaries, sigma: float | None) -> Hierarchy:
     """Build a frame's hierarchy, at a given smoothing or at its own."""
     with share(0.55):
         couple = edges.couple if boundaries == "edges" else membranes.couple
-        labels, blocks, voters, sigma = couple(_read(frame, boundaries), grid, sigma)
+        labels, blocks, costs, voters, sigma = couple(_read(frame, boundaries), grid, sigma)
     with share(0.15):
-        blocks, nodes = recruit(blocks, voters[0], _OPENING)
+        blocks, nodes = recruit(blocks, costs, _OPENING)
     with share(0.2):
-        votes = spread(lambda costs: joining_costs(blocks, costs, _VOTING), voters, counted=True)
-    costs = _count(blocks, sum(votes[1:], votes[0]) / len(votes))
-    weights = np.ceil(np.clip(_NOTCHES / 2 * (1 - costs / _SPAN), 0, 255)).astype(np.uint8)
+        votes = _vote(blocks, costs, voters)
+    levels = _count(blocks, votes)
+    weights = np.ceil(np.clip(_NOTCHES / 2 * (1 - levels / _SPAN), 0, 255)).astype(np.uint8)
     one, other = blocks.pairs.T.copy()
     return Hierarchy(labels, nodes, grow_tree(len(blocks.sums), one, other, weights), sigma)
 
@@ -69,11 +72,19 @@ def _read(frame: Frame, boundaries: Boundaries) -> Channels:
     return channels if boundaries == "edges" else channels.in_grey(dark=boundaries == "dark")
 
 
+def _vote(blocks: Blocks, costs: Costs, voters: int) -> Floats:
+    """Return the mean cost at which the networks join each pair. Small ones run as one graph."""
+    everyone = range(voters)
+    teams = [everyone[band] for band in bands(voters, 8 * len(blocks.pairs))]
+    votes = spread(lambda team: joining_costs(blocks.copies(team), costs, _VOTING), teams)
+    return np.asarray(np.concatenate(votes).reshape(voters, len(blocks.pairs)).mean(axis=0))
+
+
 def _count(blocks: Blocks, votes: Floats) -> Floats:
     """Join blocks by the mean vote along their border, so that no weak spot opens a long one."""
     area = blocks.borders[:, 0]
     borders = np.stack([area, area * votes], axis=1)
-    ballot = Blocks(np.empty((len(blocks.sums), 0), np.float32), blocks.pairs, borders)
+    ballot = Blocks.of(blocks.sums[:, :1].copy(), blocks.pairs, borders)
     return joining_costs(ballot, lambda now: now.borders[:, 1] / now.borders[:, 0], _COUNTING)
 
 

@@ -12,25 +12,37 @@ from ..imaging.grid import Grid
 from .blocks import Blocks, Network, log_section, outline_shares, thickness
 from .channels import Channels
 from .leaders import first_blocks
-from .slopes import FINEST, find_slopes, noise_variance
+from .slopes import FINEST, find_ridge_smoothing, noise_variance
 from .surround import surround
 
 _FLAT = 0.002  # of the image's standard deviation
-_RIDGE, _GROUND, _STAIN = 3.7, 45, 20  # sigmas: the widths over which each is measured
+_RIDGE, _GROUND, _STAIN = 5, 45, 20  # sigmas: the widths over which each is measured
 _LOCAL, _FAINTEST = 0.75, 0.2  # how far the contrast follows the stain nearby, and down to what
 _NOISE_SIGMAS = 7  # the least contrast
 # From here on, heights are 0 in a cell and 1 on a typical membrane.
 _HIGHEST = 1.2  # a dense spot should not make up for a gap
-_SOFTNESS = (0.19, 0.07, 0.5)  # of a border's lowest point: the least is a leak, the most a mean
-_THRESHOLD, _CLUTTER, _MOST_CLUTTER = 0.138, 1.1, 0.3
-_RIDGED, _INSIDE, _ENCLOSURE, _LENGTH, _LEADING = 0.7, 0.72, 0.5, 0.04, 0.015  # weights
-_CORE, _LEADER, _SPECK = 0.5, 37, 2.0
-_COST_A_HEIGHT = 12
+_SOFTNESS = (0.07, 0.19, 0.5)  # of a border's lowest point: the least is a leak, the most a mean
+_THRESHOLD, _CLUTTER, _MOST_CLUTTER = 0.128, 1.35, 0.3
+_ENCLOSURE, _LENGTH = 0.5, 0.04  # a border that is long, or most of an outline, is seldom real
+_CORE, _SPECK = 0.5, 1.5  # a small block with little below this height is part of a membrane
+_COST_A_HEIGHT = 20
+# Each network's softness, its weights for the ridge and for the blocks' own height, and an offset
+# that evens these out.
+_VOTERS = np.array(
+    [
+        (1, 0.7, 0.72, 0),
+        (0, 0.7, 0.72, 0),
+        (2, 0.7, 0.72, 0),
+        (0, 1.4, 0.4, -0.32),
+        (1, 0.2, 1, 0.24),
+    ],
+    np.float32,
+)
 
 
 def couple(channels: Channels, grid: Grid, sigma: float | None) -> Network:
     """Return the first blocks, led by the image's low points, and the costs of joining them."""
-    sigma = sigma or find_slopes(channels.values, grid, None)[1]
+    sigma = sigma or find_ridge_smoothing(channels.grey, grid)
     scale = sigma / FINEST
     heights = gaussian(channels.grey, grid.pixels(sigma))
     labels, count = first_blocks(heights, heights.min() + _FLAT, channels.known, grid)
@@ -42,17 +54,13 @@ def couple(channels: Channels, grid: Grid, sigma: float | None) -> Network:
 
     pairs, borders = find_contacts(labels, grid.steps, read)
     borders /= scale ** (grid.ndim - 1)
-    voxel = math.prod(step / scale for step in grid.steps[-grid.ndim :])
-    sums = (_sum_pixels(labels.reshape(-1), heights.reshape(-1), count) * voxel).astype(np.float32)
+    totals = _sum_pixels(labels.reshape(-1), heights.reshape(-1), count)
+    sums = (totals * grid.voxel(scale)).astype(np.float32)
     # The lowest quarter of the borders lie within cells, so they show how high clutter rises.
     crests = -_SOFTNESS[-1] * np.log(borders[:, -1] / borders[:, 0])
     clutter = min(float(np.quantile(crests, 0.25)), _MOST_CLUTTER) if len(crests) else 0.0
-
-    def costs(voter: int, blocks: Blocks) -> Floats:
-        return _costs(*blocks, voter, thickness(grid, scale), _THRESHOLD + _CLUTTER * clutter)
-
-    voters = [functools.partial(costs, voter) for voter in range(len(_SOFTNESS))]
-    return Network(labels, Blocks(sums, pairs, borders), voters, sigma)
+    costs = functools.partial(_costs, thickness(grid, scale), _THRESHOLD + _CLUTTER * clutter)
+    return Network(labels, Blocks.of(sums, pairs, borders), costs, len(_VOTERS), sigma)
 
 
 def _normalise(heights: Floats, channels: Channels, grid: Grid, sigma: float) -> Floats:
@@ -89,23 +97,18 @@ def _sum_pixels(labels: Integers, heights: Floats, count: int) -> Floats:
     return sums
 
 
-@kernel
-def _costs(
-    sums: Floats, pairs: Integers, borders: Floats, voter: int, depth: float, threshold: float
-) -> Floats:
-    costs, softness = outline_shares(pairs, borders, len(sums)), _SOFTNESS[voter]
-    for pair in range(len(pairs)):
-        a, b, area = sums[pairs[pair, 0]], sums[pairs[pair, 1]], borders[pair, 0]
-        core = math.exp(log_section(min(a[2], b[2]) + 0.3, 3, depth))
-        size = math.exp(log_section(min(a[0], b[0]), 3, depth))
-        height = (
-            -softness * math.log(borders[pair, 2 + voter] / area)
-            + _RIDGED * borders[pair, 1] / area
-            - _INSIDE * (a[1] / a[0] + b[1] / b[0]) / 2
-            - _ENCLOSURE * costs[pair]
-            - _LENGTH * (log_section(area, 2, depth) - 3)
-            - _LEADING * math.log(1 + _LEADER / core)
-            - _SPECK / (size + core * core)
-        )
-        costs[pair] = _COST_A_HEIGHT * (height - threshold)
-    return costs
+def _costs(depth: float, threshold: float, blocks: Blocks) -> Floats:
+    """Price each border by how far it rises above the blocks, and the threshold."""
+    sums, pairs, borders, voter = blocks
+    a, b, area = sums.take(pairs[:, 0], 0).T, sums.take(pairs[:, 1], 0).T, borders[:, 0]
+    choice, ridged, inside, offset = _VOTERS.take(voter, axis=0).T
+    soft = choice.astype(np.intp)
+    lowest = -np.float32(_SOFTNESS)[soft] * np.log(borders[np.arange(len(soft)), 2 + soft] / area)
+    size, core = (np.exp(log_section(np.minimum(a[k], b[k]) + 0.3, 3, depth)) for k in (0, 2))
+    rise = lowest + ridged * borders[:, 1] / area - inside * (a[1] / a[0] + b[1] / b[0]) / 2
+    doubt = (
+        _ENCLOSURE * outline_shares(pairs, borders, len(sums))
+        + _LENGTH * (log_section(area, 2, depth) - 3)
+        + _SPECK / (size + core * core)
+    )
+    return np.asarray(_COST_A_HEIGHT * (rise + offset - doubt - threshold))

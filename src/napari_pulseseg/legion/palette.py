@@ -44,18 +44,18 @@ def find_palette(points: Floats, weights: Floats) -> tuple[Floats, float]:
 @summing_kernel
 def share_out(points: Floats, palette: Floats, width: float, out: Floats, column: int) -> None:
     """From a column on, share each point among the colours within about a squared distance."""
-    far, gain = np.empty(COLOURS, np.float32), np.float32(1 / (8 * width))
+    far, gain = np.empty(palette.shape[1], np.float32), np.float32(1 / (8 * width))
     for i in range(len(points)):
         far[:] = 0
         for d in range(points.shape[1]):
-            for c in range(COLOURS):
+            for c in range(len(far)):
                 far[c] += (points[i, d] - palette[d, c]) ** 2
         nearest, total = far[0], np.float32(0)
-        for c in range(COLOURS):
+        for c in range(len(far)):
             nearest = min(nearest, far[c])
-        for c in range(COLOURS):
+        for c in range(len(far)):
             # (1 - x/8)⁸ is near enough to exp(-x), and is vectorised.
             far[c] = max(np.float32(1) - (far[c] - nearest) * gain, np.float32(0)) ** 8
             total += far[c]
-        for c in range(COLOURS):
+        for c in range(len(far)):
             out[i, np.uint64(column + c)] = far[c] / total

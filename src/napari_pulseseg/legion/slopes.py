@@ -1,4 +1,4 @@
-"""An image's gradient, and the smoothing at which it shows edges rather than noise."""
+"""An image's gradient, and the smoothing at which it shows edges or membranes, not noise."""
 
 import numpy as np
 
@@ -12,18 +12,18 @@ _SCALES = (1, 1.5, 2, 3, 4)
 _FEWEST_SIGMAS = 40  # across the image
 # As smoothing grows, the gradient's energy falls with a power of it: 0 within blurred edges, 1 at
 # sharp ones, and 4 in white noise.
-_BLURRED, _NOISY = 0.6, 3.0
+_BLURRED, _NOISY, _NOISY_RIDGES = 0.6, 3.0, 2.6
+_PROBE = 1.5  # membranes stand out most at this many times the smoothing that suits them
 
 
 def find_slopes(channels: Floats, grid: Grid, sigma: float | None) -> tuple[Floats, float]:
     """Return the gradient's magnitude over all channels, and the smoothing that it is taken at."""
-    widest = max(max(grid.shape[1:]) / _FEWEST_SIGMAS, FINEST)
-    trials = [sigma] if sigma else [FINEST * s for s in _SCALES if FINEST * s <= widest]
+    trials = [sigma] if sigma else [FINEST * s for s in _SCALES if FINEST * s <= _widest(grid)]
     for sigma in trials:
         energy, smooth = np.zeros(grid.shape, np.float32), np.empty(grid.shape, np.float32)
         # A step between distant planes should count as much as one within a plane.
         steps = (min(grid.steps[0], 1.25 * sigma), *grid.steps[1:])
-        slope, bend = sum(
+        slope, bend, _ = sum(
             _add_slopes(gaussian(channel, grid.pixels(sigma), out=smooth), steps, energy)
             for channel in channels
         )
@@ -32,12 +32,37 @@ def find_slopes(channels: Floats, grid: Grid, sigma: float | None) -> tuple[Floa
     return np.sqrt(energy, out=energy), sigma
 
 
+def find_ridge_smoothing(grey: Floats, grid: Grid) -> float:
+    """Return the smoothing for the thin, high lines of an image.
+
+    Their curvature is skewed, most so at their own width. That of noise and edges is not.
+    """
+    best, found, scratch = 0.0, None, np.zeros_like(grey)
+    for sigma in FINEST * 2 ** (np.arange(-3, 4) / 2):
+        if sigma > _widest(grid):
+            break
+        probe = _PROBE * sigma
+        slope, bend, skew = _add_slopes(gaussian(grey, grid.pixels(probe)), grid.steps, scratch)
+        strength = -np.cbrt(skew) * probe**2
+        if found and strength < 0.8 * best:
+            break
+        # Clean lines of one pixel are nearly as rough as noise, but far more skewed.
+        limit = _NOISY_RIDGES + min(grey.size * skew**2 / max(bend, 1e-30) ** 3, 1)
+        if strength > best and 2 * probe**2 * bend <= limit * slope:
+            best, found = strength, float(sigma)
+    return found or find_slopes(grey[None], grid, None)[1]
+
+
 def noise_variance(volume: Floats) -> float:
     """Return the variance of the white noise that would be as rough as a volume's planes.
 
     It reads every pixel, because a sample would differ once the image is turned.
     """
     return float(_add_slopes(volume, (1, 1, 1), np.zeros_like(volume))[1] / (20 * volume.size))
+
+
+def _widest(grid: Grid) -> float:
+    return max(max(grid.shape[1:]) / _FEWEST_SIGMAS, FINEST)
 
 
 def _add_slopes(volume: Floats, steps: tuple[float, ...], energy: Floats) -> Floats:
@@ -52,9 +77,9 @@ def _add_slopes(volume: Floats, steps: tuple[float, ...], energy: Floats) -> Flo
 
 @summing_kernel
 def _slopes(volume: Floats, gains: Floats, first: int, last: int, energy: Floats) -> Floats:
-    """Add up the squared gradient; return the sums of it and the squared Laplacian in the plane."""
+    """Add up the squared gradient; in the plane, sum it and the Laplacian's square and cube."""
     depth, height, width = volume.shape
-    line, sums, half = np.empty(width + 2, np.float32), np.zeros(2), np.float32(0.5)
+    line, sums, half = np.empty(width + 2, np.float32), np.zeros(3), np.float32(0.5)
     gz, gy, gx = gains
     for row in range(first, last):
         z, y = divmod(row, height)
@@ -64,13 +89,15 @@ def _slopes(volume: Floats, gains: Floats, first: int, last: int, energy: Floats
         for x in range(width):
             line[x + 1] = here[x]
         line[0], line[-1] = here[0], here[-1]
-        slope = bend = np.float32(0)
+        slope = bend = skew = np.float32(0)
         for x in range(width):
             dz, dy = (above[x] - below[x]) * half * gz, (down[x] - up[x]) * half * gy
             dx, twice = (line[x + 2] - line[x]) * half * gx, here[x] + here[x]
             curve = (up[x] + down[x] - twice) * gy * gy + (line[x] + line[x + 2] - twice) * gx * gx
             out[x] += dy * dy + dx * dx + dz * dz
             slope, bend = slope + (dy * dy + dx * dx), bend + curve * curve
+            skew += curve * curve * curve
         sums[0] += slope
         sums[1] += bend
+        sums[2] += skew
     return sums

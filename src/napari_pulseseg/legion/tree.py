@@ -20,7 +20,7 @@ class Tree(NamedTuple):
     weight: Array
 
     def cut(self, inhibition: int, leaders: Mask, out: Integers) -> int:
-        """Number from 1 the groups that links above a weight join, and return their count.
+        """Label from 1 the groups that links above a weight join, and return their count.
 
         A group with no leader gets 0. `leaders` is overwritten.
         """

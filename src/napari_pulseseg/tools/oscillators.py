@@ -75,8 +75,12 @@ def oscillate(
     if len(stack.frames) > 1 or stack.volume_shape[0] > 1:
         raise ValueError(f"image must be one plane, not of shape {stack.shape}: pick a slice.")
     if (size := math.prod(stack.shape)) > MOST_OSCILLATORS:
-        raise ValueError(f"image has {size:,} pixels, and {MOST_OSCILLATORS:,} is the most: crop it.")
-    require_memory(4 * size * oscillators.frame_count(periods), "This number of periods", "run fewer")
+        raise ValueError(
+            f"image has {size:,} pixels, and {MOST_OSCILLATORS:,} is the most: crop it."
+        )
+    require_memory(
+        4 * size * oscillators.frame_count(periods), "This number of periods", "run fewer"
+    )
     grey = stack.restore_frame(stack.read(stack.frames[0]).stretched())
     known = grey[np.isfinite(grey)]
     level = threshold_otsu(known) if known.size and np.ptp(known) else np.nan

@@ -149,7 +149,9 @@ def _builder(
     if sigma is None and len(frames) > 1:
         sample = stack.sample(frames)
         with share(0.2 * len(sample) / len(frames)):
-            found = spread(lambda i: hierarchy.estimate(stack.read(i), stack.grid, boundaries), sample)
+            found = spread(
+                lambda i: hierarchy.estimate(stack.read(i), stack.grid, boundaries), sample
+            )
         sigma = statistics.median_low(found)
     return lambda index: hierarchy.build(stack.read(index), stack.grid, boundaries, sigma)
 

@@ -1,6 +1,7 @@
 """What the five widgets share: the form, and the course of a run."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -44,6 +45,7 @@ class _Run:
     layer: Layer
     job: Job[Outcome]
     delivery: Delivery
+    quiet: bool
     steps: Iterator[None] | None = None
 
 
@@ -67,6 +69,7 @@ class ToolWidget(Container[Any]):
             label="Model",
             tooltip="Automatic: sets itself up for the image. Published: the paper's own model.",
         )
+        self._choosers = self.layer, self.axes, self.channel, self.level, self.model
         self.run, self.cancel = PushButton(text="Run"), PushButton(text="Cancel", enabled=False)
         self.progress, self.status = ProgressBar(max=100, visible=False), sentence_label()
         own_plain, own_folded = self.own_controls()
@@ -121,12 +124,23 @@ class ToolWidget(Container[Any]):
         for name, settings in self._settings.items():
             settings.plain.visible = settings.folded.visible = name == self.model.value
 
+    def _choices(self) -> list[Any]:
+        return [control.value for control in self._choosers]
+
     def _start(self) -> None:
+        if self._run is not None:  # a quiet one, which must not leave a layer half filled
+            self._run.job.cancel()
+            deque(self._run.steps or (), 0)
+        self._launch(self.plan)
+
+    def _launch(self, plan: Callable[..., Work | None], quietly: bool = False) -> None:
+        """Start what a plan returns. A quiet run leaves the buttons and the status as they are."""
         try:
             source, tool = self._inputs.source(), self.models[self.model.value]
             keywords = self._settings[self.model.value].values()
             keywords |= {"axes": source.axes, "channel": source.channel}
-            work = self.plan(source, tool, keywords)
+            if (work := plan(source, tool, keywords)) is None:
+                return
         except (ValueError, TypeError) as error:
             self._finish(sentence(error), failed=True)
             return
@@ -144,16 +158,19 @@ class ToolWidget(Container[Any]):
             delivery.prepare(outcome.results)
             return outcome
 
-        self._run = _Run(self.layer.value, Job(run), delivery)
-        self.run.enabled, self.cancel.enabled = False, True
-        self.progress.value, self.progress.visible = 0, True
-        self._say("Running…")
+        self._run = _Run(self.layer.value, Job(run), delivery, quietly)
         self._timer.start()
+        if not quietly:
+            self.run.enabled, self.cancel.enabled = False, True
+            self.progress.value, self.progress.visible = 0, True
+            self._say("Running…")
 
     def _poll(self) -> None:
         if (run := self._run) is None:
             return
         job = run.job
+        if not job.done and run.quiet:
+            return
         if not job.done:
             self.progress.value = int(100 * job.fraction)
             self._say("Compiling, on the first run only…" if job.compiling else "Running…")

@@ -2,7 +2,7 @@
 
 import html
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from magicgui.widgets import (
@@ -14,6 +14,7 @@ from magicgui.widgets import (
     Label,
     LineEdit,
     PushButton,
+    Slider,
     Widget,
 )
 from qtpy.QtCore import QEvent, QSize, Qt, QTimer
@@ -118,6 +119,8 @@ class Settings:
 def _value(parameter: Parameter, shown: Any) -> Any:
     if (limits := parameter.about.limits) is None:
         return shown
+    if parameter.about.slider:
+        return shown
     if not isinstance(shown, str):
         return parameter.kind(shown) if shown >= limits[0] else None
     try:
@@ -138,6 +141,8 @@ def _control(parameter: Parameter) -> Any:
     if about.limits is None:
         return ComboBox(choices=parameter.choices, value=default, **shared)
     low, high = about.limits
+    if about.slider and high - low >= 100:  # whole numbers are fine enough
+        return Slider(min=low, max=high, value=default, **shared)
     if about.slider:
         return FloatSlider(min=low, max=high, step=(high - low) / 100, value=default, **shared)
     if math.isinf(high):  # in the user's units, which no number of decimals would suit
@@ -154,3 +159,21 @@ def _control(parameter: Parameter) -> Any:
     box.native.setSpecialValueText(about.none if parameter.optional else "")
     box.native.setMinimumWidth(120)
     return box
+
+
+def estimates_in_words(
+    frames: Sequence[Mapping[str, Any]], given: dict[str, Any], units: dict[str, str]
+) -> dict[str, str]:
+    """Describe what was left to the tool; where images differ, by its range."""
+    words = {}
+    for name in dict.fromkeys(name for estimates in frames for name in estimates):
+        values = sorted(e[name] for e in frames if e.get(name) is not None)
+        if values and given.get(name) in (None, "auto"):
+            ends = dict.fromkeys(_short(value) for value in (values[0], values[-1]))
+            link = " and " if isinstance(values[0], str) else " to "
+            words[name] = f"{link.join(ends)} {units.get(name, '')}".rstrip()
+    return words
+
+
+def _short(value: float | str) -> str:
+    return value if isinstance(value, str) else f"{float(f'{value:.3g}'):g}"

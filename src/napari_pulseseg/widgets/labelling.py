@@ -1,4 +1,4 @@
-"""The widgets whose result is labels: their base, and those for regions and motion."""
+"""The widgets whose result is labels: their base, and the one for motion."""
 
 from collections.abc import Callable
 from typing import Any, ClassVar
@@ -11,7 +11,7 @@ from qtpy.QtWidgets import QAbstractItemView, QSizePolicy
 
 from ..imaging.compiled import Array
 from ..imaging.progress import share
-from ..tools import motion, regions
+from ..tools import motion
 from ..tools.measuring import measure
 from .base import Outcome, ToolWidget, Work, counted
 from .inputs import offered
@@ -81,13 +81,6 @@ class LabellingWidget(ToolWidget):
         """Turn labels and their measurements into layers. For the worker thread."""
         result = LabelsResult(f"{self.noun}s", table, source.placed_labels(labels))
         return Outcome([result], f"Found {counted(len(table), self.noun)}.")
-
-
-class RegionsWidget(LabellingWidget):
-    """Segment regions (LEGION)."""
-
-    models: ClassVar = {"published": regions.segment_regions}
-    noun = "region"
 
 
 class MotionWidget(LabellingWidget):

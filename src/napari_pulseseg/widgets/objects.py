@@ -11,6 +11,7 @@ from ..imaging.progress import share
 from ..tools import objects, published_objects
 from ..tools.inspecting import Inspection
 from .base import Outcome, Work
+from .controls import estimates_in_words
 from .labelling import LabellingWidget
 from .plot import IterationPlot, load_backend
 from .pulses import Recording, network_layers
@@ -32,11 +33,11 @@ class ObjectsWidget(LabellingWidget):
     def __init__(self, napari_viewer: ViewerModel) -> None:
         self._recording: Recording | None = None
         super().__init__(napari_viewer)
-        self.plot = IterationPlot(self._choose_iteration)
+        self.plot = IterationPlot(self._viewer, self._choose_iteration)
         self.append(self.plot.box)
         automatic = self._settings["automatic"].controls
         automatic["split"].changed.connect(self._follow_split)
-        for control in (self.layer, self.axes, self.channel, self.level, self.model):
+        for control in self._choosers:
             control.changed.connect(self._forget, max_args=0)
         for event in (self._viewer.dims.events.point, self._viewer.events.theme):
             event.connect(self._follow_sliders)
@@ -62,7 +63,7 @@ class ObjectsWidget(LabellingWidget):
         seen: list[Inspection] = []
         segment = super().plan(source, functools.partial(tool, inspect=seen.append), keywords)
         traced, choices = self.network.value, self._choices()
-        unit = f"{self.layer.value.units[source.axes.index('X')]:~P}".replace("pixel", "px")
+        units = dict.fromkeys(_LENGTHS, source.unit)
 
         def work() -> Outcome:
             with share(0.3 if traced else 1):
@@ -72,7 +73,7 @@ class ObjectsWidget(LabellingWidget):
                 load_backend()
                 with share(0.7):
                     recording = Recording(source, seen)
-            estimates = _in_words([each.estimates for each in seen], keywords, unit)
+            estimates = estimates_in_words([each.estimates for each in seen], keywords, units)
 
             def show() -> None:
                 if choices == self._choices():  # or it would describe another image
@@ -83,9 +84,6 @@ class ObjectsWidget(LabellingWidget):
             return Outcome([*outcome.results, *network_layers(recording)], summary, show)
 
         return work
-
-    def _choices(self) -> list[Any]:
-        return [c.value for c in (self.layer, self.axes, self.channel, self.level, self.model)]
 
     def _follow_split(self, split: bool) -> None:
         self._settings["automatic"].controls["splitting"].enabled = split
@@ -98,44 +96,18 @@ class ObjectsWidget(LabellingWidget):
         self._recording = recording if recording and recording.iterations else None
         self.plot.box.visible = self._recording is not None
         if self._recording:
-            self._scrub(self._recording.curves_at(self._position()).chosen)
+            self.plot.scrub(self.layer.value, self._recording.curves_at(self._position()).chosen)
             self._follow_sliders()
 
     def _position(self) -> Any:
         return self.layer.value.world_to_data(self._viewer.dims.point)
 
-    def _iteration_axis(self) -> int:
-        """Return the slider of the pulses, which is negative if their layer has gone."""
-        return int(self._viewer.dims.ndim - self.layer.value.ndim - 1)
-
-    def _scrub(self, iteration: int) -> None:
-        if (axis := self._iteration_axis()) >= 0:
-            self._viewer.dims.set_point(axis, iteration)
-
     def _follow_sliders(self) -> None:
         if self._recording and self.layer.value in self._viewer.layers:
-            axis = self._iteration_axis()
-            shown = self._viewer.dims.point[axis] if axis >= 0 else None
-            self.plot.draw(self._recording.curves_at(self._position()), shown, self._viewer.theme)
+            self.plot.draw(self.layer.value, self._recording.curves_at(self._position()))
 
     def _choose_iteration(self, iteration: int) -> None:
-        self._scrub(iteration)
+        self.plot.scrub(self.layer.value, iteration)
         if "iteration" in self.settings and self.run.enabled:
             self.settings["iteration"].value = iteration
             self._start()
-
-
-def _in_words(frames: list[dict[str, Any]], given: dict[str, Any], unit: str) -> dict[str, str]:
-    """Describe what was left to the tool; where images differ, by its range."""
-    words = {}
-    for name in dict.fromkeys(name for estimates in frames for name in estimates):
-        values = sorted(e[name] for e in frames if e.get(name) is not None)
-        if values and given.get(name) in (None, "auto"):
-            ends = dict.fromkeys(_short(value) for value in (values[0], values[-1]))
-            link = " and " if isinstance(values[0], str) else " to "
-            words[name] = link.join(ends) + f" {unit}" * (name in _LENGTHS)
-    return words
-
-
-def _short(value: float | str) -> str:
-    return value if isinstance(value, str) else f"{float(f'{value:.3g}'):g}"

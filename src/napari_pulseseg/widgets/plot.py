@@ -1,16 +1,22 @@
-"""The plot of a network's iterations."""
+"""Plots of a network's course, with a line at the step that the viewer shows."""
 
 import importlib
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
+from napari.layers import Layer
 from napari.utils.theme import get_theme
+from napari.viewer import ViewerModel
 
+from ..legion.oscillators import Oscillations
 from ..pcnn.trace import Trace
 from .controls import group
 
-_ENTROPY, _FIRING = "#e8890c", "#1ba3c6"  # both show in either theme
+_Course = TypeVar("_Course")
+
+_ORANGE, _BLUE = "#e8890c", "#1ba3c6"  # both show in either theme
+_MOST_BLOCKS = 8
 
 
 def load_backend() -> Any:
@@ -18,57 +24,100 @@ def load_backend() -> Any:
     return importlib.import_module("matplotlib.backends.backend_qtagg")
 
 
-class IterationPlot:
-    """Cross-entropy and G(n), with lines at the chosen iteration and at the one on show."""
+class Plot(Generic[_Course]):
+    """Goes with a layer that has one axis more than the input, whose slider a click moves."""
 
-    def __init__(self, clicked: Callable[[int], None]) -> None:
+    tooltip: ClassVar[str]
+
+    def __init__(self, viewer: ViewerModel, clicked: Callable[[int], None]) -> None:
         self.box = group(labels=False, visible=False)
         self.canvas: Any = None
-        self._clicked = clicked
+        self._viewer, self._clicked = viewer, clicked
         self._cursor: Any = None
-        self._trace: Trace | None = None
+        self._course: _Course | None = None
         self._theme = ""
+        self._steps, self._unit = range(0), 1.0
 
-    def draw(self, trace: Trace, shown: float | None, theme: str) -> None:
-        """Show a frame's curves."""
+    def scrub(self, layer: Layer, step: int) -> None:
+        """Show a step, unless the layer of steps has gone."""
+        if self._viewer.dims.ndim > layer.ndim:
+            self._viewer.dims.set_point(self._viewer.dims.ndim - layer.ndim - 1, step)
+
+    def draw(self, layer: Layer, course: _Course) -> None:
+        """Show the curves of a network that ran on this layer."""
         if self.canvas is None:
             self.canvas = load_backend().FigureCanvasQTAgg()
             self.canvas.setFixedHeight(190)
-            self.canvas.setToolTip(
-                "Click an iteration to show it. In the published model, it becomes the result."
-            )
+            self.canvas.setToolTip(self.tooltip)
             self.canvas.mpl_connect("button_press_event", self._click)
             self.box.native.layout().addWidget(self.canvas)
-        if trace is not self._trace or theme != self._theme:
-            self._trace, self._theme = trace, theme
-            self._draw_curves(trace, theme)
-        self._cursor.set_xdata([np.nan if shown is None else shown])
+        if course is not self._course or self._viewer.theme != self._theme:
+            self._course, self._theme = course, self._viewer.theme
+            self._redraw(course)
+        extra = self._viewer.dims.point[: -layer.ndim]
+        self._cursor.set_xdata([extra[-1] * self._unit if extra else np.nan])
         self.canvas.draw_idle()
 
-    def _draw_curves(self, trace: Trace, theme: str) -> None:
-        from matplotlib.ticker import EngFormatter, MaxNLocator
-
-        figure, colours = self.canvas.figure, get_theme(theme)
-        text, steps = colours.text.as_hex(), np.arange(1, len(trace.firing) + 1)
+    def _redraw(self, course: _Course) -> None:
+        figure, colours = self.canvas.figure, get_theme(self._theme)
+        text = colours.text.as_hex()
         figure.clear()
         figure.set_facecolor(colours.background.as_hex())
-        left = figure.add_axes((0.2, 0.21, 0.62, 0.75))
-        right = left.twinx()
-        right.yaxis.set_major_formatter(EngFormatter(sep=""))
-        for axes, values, name, colour in (
-            (left, trace.cross_entropy, "cross-entropy", _ENTROPY),
-            (right, trace.firing, "firing, G(n)", _FIRING),
-        ):
-            axes.plot(steps, values, color=colour)
-            axes.set_ylabel(name, color=colour, size=8)
+        first = figure.add_axes((0.2, 0.21, 0.62, 0.75))
+        self._steps, self._unit = self._curves(first, course, text)
+        for axes in figure.axes:
             axes.tick_params(colors=text, labelsize=7)
             axes.spines[:].set_color(text)
             axes.set_facecolor("none")
-        left.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-        left.set_xlabel(f"iteration; the result is {trace.chosen}", color=text, size=8)
-        left.axvline(trace.chosen, color=text, linestyle="--", linewidth=1)
-        self._cursor = left.axvline(trace.chosen, color=text, alpha=0.3, linewidth=4)
+        self._cursor = first.axvline(first.get_xlim()[0], color=text, alpha=0.3, linewidth=4)
+
+    def _curves(self, axes: Any, course: _Course, text: str) -> tuple[range, float]:
+        """Draw, and return the steps and the width of one."""
+        raise NotImplementedError
 
     def _click(self, event: Any) -> None:
-        if event.xdata is not None and self._trace and len(self._trace.firing):
-            self._clicked(int(np.clip(round(event.xdata), 1, len(self._trace.firing))))
+        if event.xdata is not None and self._steps:
+            step = round(event.xdata / self._unit)
+            self._clicked(min(max(step, self._steps[0]), self._steps[-1]))
+
+
+class IterationPlot(Plot[Trace]):
+    """A PCNN's cross-entropy and G(n), with a dashed line at the chosen iteration."""
+
+    tooltip = "Click an iteration to show it. In the published model, it becomes the result."
+
+    def _curves(self, axes: Any, course: Trace, text: str) -> tuple[range, float]:
+        from matplotlib.ticker import EngFormatter, MaxNLocator
+
+        steps, right = range(1, len(course.firing) + 1), axes.twinx()
+        right.yaxis.set_major_formatter(EngFormatter(sep=""))
+        for side, values, name, colour in (
+            (axes, course.cross_entropy, "cross-entropy", _ORANGE),
+            (right, course.firing, "firing, G(n)", _BLUE),
+        ):
+            side.plot(steps, values, color=colour)
+            side.set_ylabel(name, color=colour, size=8)
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+        axes.set_xlabel(f"iteration; the result is {course.chosen}", color=text, size=8)
+        axes.axvline(course.chosen, color=text, linestyle="--", linewidth=1)
+        return steps, 1.0
+
+
+class ActivityPlot(Plot[Oscillations]):
+    """LEGION's largest blocks, its noise and its inhibitor, one above the other."""
+
+    tooltip = "Click a time to show it."
+
+    def _curves(self, axes: Any, course: Oscillations, text: str) -> tuple[range, float]:
+        sizes = np.bincount(course.blocks.ravel())[1:]
+        largest = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_BLOCKS]) + 1
+        rows = [(f"block {n}", course.block_activity[:, n] / 6, _ORANGE) for n in largest]
+        rows += [("noise", course.block_activity[:, 0] / 6, text)]
+        rows += [("inhibitor", 0.7 * (course.inhibitor - 0.5), _BLUE)]
+        for row, (_, values, colour) in enumerate(rows):
+            axes.plot(course.times, values - row, color=colour, linewidth=1)
+        axes.set_position((0.2, 0.21, 0.77, 0.75))
+        axes.set_yticks(-np.arange(len(rows)), [name for name, _, _ in rows])
+        axes.set_xlim(0, course.times[-1])
+        axes.set_xlabel("periods", color=text, size=8)
+        return range(len(course.times)), float(course.times[1])

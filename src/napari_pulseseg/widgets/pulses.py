@@ -1,19 +1,18 @@
 """A pulse-coupled network's iterations as layers: its firing times, and its pulses."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from napari.layers import Image, Layer
 from napari.utils import Colormap
 
 from ..imaging.compiled import Array
 from ..imaging.threads import spread
 from ..pcnn.trace import Trace, pulses_at
 from ..tools.inspecting import Inspection
-from .results import Result
+from .results import PictureResult, Result
 from .source import Source
 
 _VEIL = ("pulses", Colormap([(0, 0, 0, 0.65), (0, 0, 0, 0)], name="pulses"))  # dims the silent
@@ -66,33 +65,9 @@ class _PulseStack:
         return np.asarray(self[...], dtype)
 
 
-@dataclass
-class _Picture(Result):
-    """An image of whole numbers from 0, or nothing."""
-
-    kind = Image
-    values: Any
-    highest: int
-    colours: Any
-
-    @property
-    def shown(self) -> bool:
-        return self.values is not None
-
-    def create(self, ndim: int) -> Layer:
-        return Image(
-            self.values, rgb=False, multiscale=False, contrast_limits=(0, 1), colormap=self.colours
-        )
-
-    def fill(self, layer: Layer) -> Iterator[None]:
-        layer.data = self.values
-        layer.contrast_limits_range = layer.contrast_limits = 0, self.highest
-        yield
-
-
-class _Pulses(_Picture):
+class _Pulses(PictureResult):
     def geometry(self, source: Source) -> dict[str, Any]:
-        return source.stepped_geometry
+        return source.stepped_geometry("iteration")
 
 
 def network_layers(recording: Recording | None) -> list[Result]:
@@ -100,6 +75,6 @@ def network_layers(recording: Recording | None) -> list[Result]:
     last = recording.iterations if recording else 0
     times, pulses = (recording.times, recording.pulses()) if recording and last else (None, None)
     return [
-        _Picture("firing times", pd.DataFrame(), times, last, "turbo"),
-        _Pulses("pulses", pd.DataFrame(), pulses, 1, _VEIL),
+        PictureResult("firing times", pd.DataFrame(), times, (0, last), "turbo"),
+        _Pulses("pulses", pd.DataFrame(), pulses, (0, 1), _VEIL),
     ]

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from napari.layers import Labels, Layer, Points, Shapes, Tracks, Vectors
+from napari.layers import Image, Labels, Layer, Points, Shapes, Tracks, Vectors
 from napari.utils.colormaps import ensure_colormap
 
 from ..imaging.compiled import Array, Floats
@@ -67,6 +67,33 @@ class LabelsResult(Result):
             layer.data = self.labels
         yield
         layer.features = self.features
+
+
+@dataclass
+class PictureResult(Result):
+    """An image of a network at work, or nothing."""
+
+    kind = Image
+    values: Any
+    limits: tuple[float, float]
+    colours: Any
+
+    @property
+    def shown(self) -> bool:
+        """Whether there is an image."""
+        return self.values is not None
+
+    def create(self, ndim: int) -> Layer:
+        """Return a layer of this image."""
+        return Image(
+            self.values, rgb=False, multiscale=False, contrast_limits=(0, 1), colormap=self.colours
+        )
+
+    def fill(self, layer: Layer) -> Iterator[None]:
+        """Put the result into a layer."""
+        layer.data = self.values
+        layer.contrast_limits_range = layer.contrast_limits = self.limits
+        yield
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """An input layer as the tools take it, and where their results lie on it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -44,8 +45,8 @@ class Source:
         What a result's metadata says of its inputs.
     geometry
         The keywords that lay a result layer on the input.
-    stepped_geometry
-        The same for a layer with a first axis of iterations, and then all the input's axes.
+    unit
+        The symbol of the spacing's unit.
     """
 
     def __init__(self, layer: Layer, axes: str, level: int, channel: int | None) -> None:
@@ -61,8 +62,9 @@ class Source:
         self.layer_axes = self._axes[self._dims[0] :]
         factors = np.divide(layer.data.shape[: layer.ndim], self._shape)
         self.geometry = _geometry(layer, factors, self._dims)
-        self.stepped_geometry = _with_steps(_geometry(layer, factors, list(range(layer.ndim))))
+        self._full_geometry = _geometry(layer, factors, list(range(layer.ndim)))
         self.spacing, unit = _calibration(layer, factors, self._axes)
+        self.unit = f"{layer.units[self._axes.index('X')]:~P}".replace("pixel", "px")
         self.notes: dict[str, Any] = {"layer": layer.name, "level": level, "unit": unit}
         self._world, self._units = to_world(layer), layer.units
         self._full_shape = layer.data.shape[: layer.ndim]
@@ -70,6 +72,16 @@ class Source:
     def stack(self) -> Stack:
         """Return the input as the tools see it."""
         return Stack(self.data, self.axes, spacing=self.spacing)
+
+    def stepped_geometry(self, steps: str, corner: Sequence[int] | None = None) -> dict[str, Any]:
+        """Return the geometry of a layer with a first axis of steps, and then all the input's."""
+        own = dict(self._full_geometry)
+        if corner is not None:
+            own["translate"] = own["translate"] + own["rotate"] @ own["shear"] @ (
+                own["scale"] * corner
+            )
+        firsts = {"scale": 1, "translate": 0, "units": "pixel", "axis_labels": steps}
+        return {k: [firsts[k], *v] if k in firsts else block_diag(1, v) for k, v in own.items()}
 
     def placed_labels(self, labels: Array) -> Array:
         """Return labels for a layer. Along a channel axis that must stay, all share one array."""
@@ -123,14 +135,6 @@ def _geometry(layer: Layer, factors: Floats, dims: list[int]) -> dict[str, Any]:
         "affine": layer.affine.affine_matrix[homogeneous],
         "units": [layer.units[dim] for dim in dims],
         "axis_labels": [layer.axis_labels[dim] for dim in dims],
-    }
-
-
-def _with_steps(geometry: dict[str, Any]) -> dict[str, Any]:
-    firsts = {"scale": 1, "translate": 0, "units": "pixel", "axis_labels": "iteration"}
-    return {
-        key: [firsts[key], *value] if key in firsts else block_diag(1, value)
-        for key, value in geometry.items()
     }
 
 

@@ -1,0 +1,191 @@
+"""The widget that segments regions, and cuts their hierarchy afresh while a slider moves."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import pandas as pd
+from magicgui.widgets import SpinBox, Widget
+from napari.viewer import ViewerModel
+from qtpy.QtCore import QTimer
+
+from ..imaging.compiled import Integers
+from ..legion.oscillators import Oscillations
+from ..tools import oscillators, published_regions, regions
+from .base import Outcome, Work, counted
+from .controls import estimates_in_words
+from .labelling import LabellingWidget
+from .oscillators import last_turn, plan_oscillators, square_on_show
+from .plot import ActivityPlot
+from .results import LabelsResult
+from .source import Source
+
+_SLIDERS = ("detail", "inhibition", "leader_threshold")
+_REST_MS = 300  # of a slider, before the regions are measured
+
+
+@dataclass
+class _Built:
+    """A hierarchy, and what it was built from."""
+
+    cut: Callable[..., Integers]
+    data: Any
+    settings: dict[str, Any]
+
+
+class RegionsWidget(LabellingWidget):
+    """Segment regions (LEGION)."""
+
+    models: ClassVar = {
+        "automatic": regions.segment_regions,
+        "published": published_regions.segment_regions,
+        "oscillators": oscillators.oscillate,
+    }
+    noun = "region"
+
+    def __init__(self, napari_viewer: ViewerModel) -> None:
+        self._built: _Built | None = None
+        self._oscillations: Oscillations | None = None
+        self._moved = False
+        super().__init__(napari_viewer)
+        self.plot = ActivityPlot(self._viewer, lambda step: self.plot.scrub(self.layer.value, step))
+        self.append(self.plot.box)
+        self._rest = QTimer(self.native, singleShot=True, interval=_REST_MS)
+        self._rest.timeout.connect(self._measure_cut)
+        for model in ("automatic", "published"):
+            for control in _split(self._settings[model].controls)[0].values():
+                control.changed.connect(self._follow_slider, max_args=0)
+        for control in self._choosers:
+            control.changed.connect(self._forget, max_args=0)
+        for event in (self._viewer.dims.events.point, self._viewer.events.theme):
+            event.connect(self._draw)
+        self._forget()
+
+    def own_controls(self) -> tuple[list[Widget], list[Widget]]:
+        """Offer the size of the oscillators' square."""
+        plain, folded = super().own_controls()
+        self.side = SpinBox(
+            value=64,
+            min=8,
+            max=256,
+            step=8,
+            label="Square (px)",
+            tooltip="<p>The oscillators run on a square of this side, in the middle of the view. "
+            "Their time grows with its area.</p>",
+        )
+        return [*plain, self.side], folded
+
+    def reset_choices(self, *_: Any) -> None:
+        """Follow the viewer's layers; the list sends no signal when its last one goes."""
+        super().reset_choices()
+        if self.layer.value is None and (self._built or self._oscillations):
+            self._forget()
+
+    def plan(self, source: Source, tool: Callable[..., Any], keywords: dict[str, Any]) -> Work:
+        """Build the hierarchy, cut it and measure; or run the oscillators."""
+        choices = self._choices()
+        if self.model.value == "oscillators":
+            show = functools.partial(self._show, choices)
+            spans = square_on_show(self._viewer, self.layer.value, source, self.side.value)
+            source.notes["crop"] = [(span.start, span.stop) for span in spans]
+            return plan_oscillators(source, functools.partial(tool, **keywords), spans, show)
+        self._built, self._moved = None, False
+        automatic = self.model.value == "automatic"
+        built: list[_Built] = []
+        estimates: list[dict[str, float]] = []
+
+        def segment(data: Any, **given: Any) -> Integers:
+            sliders, settings = _split(given)
+            if automatic:
+                hierarchy = regions.region_hierarchy(data, **settings)
+                estimates.extend({"smoothing": value} for value in hierarchy.smoothing)
+            cut = (
+                hierarchy.cut if automatic else published_regions.build_hierarchy(data, **settings)
+            )
+            built.append(_Built(cut, data, settings))
+            return built[0].cut(**sliders)
+
+        run = super().plan(source, segment, keywords)
+
+        def keep() -> None:
+            if choices == self._choices():  # or it would belong to another image
+                self._built = built[0]
+                words = estimates_in_words(estimates, keywords, {"smoothing": source.unit})
+                self._settings["automatic"].suggest(words)
+
+        return lambda: Outcome((outcome := run()).results, outcome.summary, keep)
+
+    def _plan_cut(
+        self, measured: bool, source: Source, _: Any, keywords: dict[str, Any]
+    ) -> Work | None:
+        """Cut the last run's hierarchy, unless more than a slider has changed since."""
+        keywords["spacing"] = source.spacing
+        (sliders, settings), built = _split(keywords), self._built
+        if not (built and built.data is source.data and built.settings == settings):
+            self._say("Press Run to apply the other changes; the sliders then act at once.")
+            return None
+        cut = functools.partial(built.cut, **sliders)
+        if measured:
+            return super().plan(source, lambda *_, **__: cut(), keywords)
+
+        def work() -> Outcome:
+            labels = cut()
+            unmeasured = pd.DataFrame({"label": []}, dtype=int)
+            result = LabelsResult("regions", unmeasured, source.placed_labels(labels))
+            return Outcome([result], f"Found {counted(labels.max(), self.noun)}.", self._rest.start)
+
+        return work
+
+    def _follow_slider(self) -> None:
+        self._moved = True
+        if self._rest.isActive():
+            self._rest.start()
+        self._next()
+
+    def _next(self) -> None:
+        """Serve the slider's latest position, and skip those that it has passed."""
+        if self._moved and self._built and self._run is None:
+            self._moved = False
+            self._launch(functools.partial(self._plan_cut, False), quietly=True)
+
+    def _measure_cut(self) -> None:
+        if self._built and self._run is None:
+            self._launch(functools.partial(self._plan_cut, True), quietly=True)
+
+    def _finish(self, message: str, failed: bool = False) -> None:
+        super()._finish(message, failed)
+        self._moved &= not failed
+        self._next()
+
+    def _follow_dock(self) -> None:
+        if self.native.parent() is None:
+            self._built = None
+        super()._follow_dock()
+
+    def _offer_images(self) -> None:
+        super()._offer_images()
+        if self.model.value == "oscillators":
+            self.intensities.visible = False
+
+    def _forget(self) -> None:
+        self._built, self._oscillations, self.plot.box.visible = None, None, False
+        self._settings["automatic"].suggest({})
+        self.side.visible = self.model.value == "oscillators"
+        self._offer_images()
+
+    def _show(self, choices: list[Any], oscillations: Oscillations) -> None:
+        if choices == self._choices():
+            self._oscillations, self.plot.box.visible = oscillations, True
+            self.plot.scrub(self.layer.value, last_turn(oscillations))
+            self._draw()
+
+    def _draw(self) -> None:
+        if self._oscillations and self.layer.value in self._viewer.layers:
+            self.plot.draw(self.layer.value, self._oscillations)
+
+
+def _split(keywords: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return what only cuts a hierarchy, and what builds it."""
+    sliders = {name: value for name, value in keywords.items() if name in _SLIDERS}
+    return sliders, {name: value for name, value in keywords.items() if name not in _SLIDERS}
