@@ -28,10 +28,13 @@ def basins(height: Floats, steps: Sequence[float], out: Integers, count: int = 0
     )
     # Unsigned indices spare Numba's test for negative ones; a step back wraps around.
     offsets = np.append(0, moves @ [rows * width, width, 1]).astype(np.uint64)
-    for band in bands(ways.size, at_least=2**20):
-        checkpoint()
-        count = _follow(ways.reshape(-1), offsets, band.start, band.stop, count, out.reshape(-1))
-    return count
+    ways, labels = ways.reshape(-1), out.reshape(-1)
+    peaks = np.flatnonzero(ways == _PEAK)
+    peaks = peaks[labels[peaks] == 0]
+    labels[peaks] = np.arange(count + 1, count + 1 + len(peaks))
+    # Where walks from two bands meet, both write the same label.
+    spread(lambda b: _follow(ways, offsets, b.start, b.stop, labels), bands(ways.size))
+    return count + len(peaks)
 
 
 def find_saddles(
@@ -74,23 +77,17 @@ def _find_ways(
 
 
 @kernel
-def _follow(
-    ways: Array, offsets: Integers, first: int, last: int, count: int, out: Integers
-) -> int:
+def _follow(ways: Array, offsets: Integers, first: int, last: int, out: Integers) -> None:
     for pixel in range(np.uint64(first), np.uint64(last)):
         if not ways[pixel]:
             continue
         at = pixel
-        while not out[at] and ways[at] != _PEAK:
+        while not out[at]:
             at += offsets[ways[at]]
-        if not out[at]:
-            count += 1
-            out[at] = count
         basin, at = out[at], pixel
         while not out[at]:
             out[at] = basin
             at += offsets[ways[at]]
-    return count
 
 
 @kernel

@@ -53,11 +53,11 @@ class Network(NamedTuple):
 
 def recruit(blocks: Blocks, costs: Costs, limits: Sequence[float]) -> tuple[Blocks, Integers]:
     """Join blocks under each limit in turn. Return what is left, and where each block went."""
-    owners = np.arange(len(blocks.sums), dtype=np.int32)
+    owners: Integers = np.arange(len(blocks.sums), dtype=np.int32)
     for limit in limits:
         checkpoint()
-        *graph, groups, _, _ = _round(*blocks, costs(blocks), -math.inf, limit)
-        blocks, owners = Blocks(*graph), groups[owners]
+        graph, groups, _, _ = _round(*blocks, costs(blocks), -math.inf, limit)
+        blocks, owners = Blocks(*graph), groups.take(owners)
     return blocks, owners
 
 
@@ -71,7 +71,7 @@ def joining_costs(blocks: Blocks, costs: Costs, limits: Sequence[float]) -> Floa
     for before, limit in itertools.pairwise([-math.inf, *limits]):
         checkpoint()
         if len(price) and price.min() <= limit:
-            *graph, _, places, paid = _round(*blocks, price, before, limit)
+            graph, _, places, paid = _round(*blocks, price, before, limit)
             rounds.append((places, paid))
             price = costs(blocks := Blocks(*graph))
     levels = np.full(len(blocks.pairs), limits[-1], np.float32)
@@ -128,7 +128,7 @@ def _round(
     costs: Floats,
     before: float,
     limit: float,
-) -> tuple[Floats, Integers, Floats, Integers, Integers, Integers, Floats]:
+) -> tuple[tuple[Floats, Integers, Floats, Integers], Integers, Integers, Floats]:
     """Return the new graph, where blocks and borders went, and what a lost border cost."""
     cheapest, parent = np.full(len(sums), np.inf, costs.dtype), np.arange(len(sums))
     for pair in range(len(pairs)):
@@ -140,7 +140,7 @@ def _round(
         cost, one_size, other_size = costs[pair], sums[a, 0], sums[b, 0]
         asked = (cost == cheapest[a]) & (one_size <= other_size)
         if (cost <= limit) & (asked | (cost == cheapest[b]) & (other_size <= one_size)):
-            join(parent, np.int64(a), np.int64(b))
+            join(parent, parent[a], parent[b])
             paid[pair] = max(cost, before)
     groups, count = np.empty(len(sums), np.int32), 0
     for block in range(len(sums)):
@@ -154,7 +154,7 @@ def _round(
     owner = np.empty(len(pairs) + 1, np.uint8)  # lost borders go to the spare last place
     for pair in range(len(places)):
         owner[places[pair]] = voter[pair]
-    return _add_rows(sums, groups, count), pairs, borders, owner[:-1], groups, places, paid
+    return (_add_rows(sums, groups, count), pairs, borders, owner[:-1]), groups, places, paid
 
 
 @kernel

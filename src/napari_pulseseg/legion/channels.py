@@ -29,7 +29,8 @@ class Channels(NamedTuple):
     def grey(self) -> Floats:
         """The lightness of colour, or else the channels' sum."""
         values = self.values
-        return values[0] if self.colour or len(values) == 1 else values.sum(0) / len(values) ** 0.5
+        alone = self.colour or len(values) == 1
+        return np.asarray(values[0] if alone else values.sum(axis=0) / math.sqrt(len(values)))
 
     def in_grey(self, dark: bool) -> "Channels":
         """Return that one channel, as its negative if what is dark should be high."""
@@ -78,7 +79,7 @@ def _centre(channel: Floats, known: Mask | None) -> float:
 
 
 @summing_kernel
-def _moments(values: Floats, low: float, high: float) -> tuple[float, float]:
+def _moments(values: Floats, low: np.float32, high: np.float32) -> tuple[float, float]:
     """Return the mean and variance of values held within bounds."""
     total = squares = 0.0
     for i in range(len(values)):

@@ -13,14 +13,13 @@ from ..imaging.threads import bands, spread
 from . import edges, membranes
 from .blocks import Blocks, Costs, joining_costs, recruit
 from .channels import Channels, read_channels
-from .slopes import find_ridge_smoothing, find_slopes
+from .slopes import FINEST, find_ridge_smoothing, find_slopes
 from .tree import Tree, grow_tree
 
 Boundaries = Literal["edges", "dark", "bright"]
 
-WORKING_BYTES, CHANNEL_BYTES = 48, 6
 _SPAN, _NOTCHES = 6, 200  # detail runs from a cost of +6 down to -6, in this many steps
-_OPENING = [-9.5, -8.5, -7.5, -6.7, -6.0]  # what is this cheap, the networks would all join
+_OPENING = [-8.0, -7.0, -6.0]  # what is this cheap, the networks would all join
 # Falling inhibition is a rising limit on cost. Its steps are finest around the default.
 _VOTING = [*np.arange(-5.65, 2, 0.35).tolist(), 2.5, 3.5, 4.5, 5.5, 6.5, 7.5, 8.5]
 _COUNTING = [*np.arange(-6, 2, 0.3).tolist(), 2.4, 3.0, 3.6, 4.2, 4.8, 5.4, 6.0]
@@ -42,6 +41,11 @@ class Hierarchy:
         ids, labels, flat = regions[self.nodes], self.labels.reshape(-1), out.reshape(-1)
         spread(lambda b: _look_up(ids, labels[b], flat[b]), bands(len(flat), at_least=2**19))
         return count
+
+
+def working_bytes(channels: int, sigma: float | None) -> float:
+    """Return about the most memory that a pixel takes. Less smoothing gives more blocks."""
+    return 24 + 4 * channels + (12 + channels) * max(FINEST / (sigma or FINEST), 1) ** 2
 
 
 def estimate(frame: Frame, grid: Grid, boundaries: Boundaries) -> float:

@@ -21,7 +21,8 @@ _LOCAL, _FAINTEST = 0.75, 0.2  # how far the contrast follows the stain nearby, 
 _NOISE_SIGMAS = 7  # the least contrast
 # From here on, heights are 0 in a cell and 1 on a typical membrane.
 _HIGHEST = 1.2  # a dense spot should not make up for a gap
-_SOFTNESS = (0.07, 0.19, 0.5)  # of a border's lowest point: the least is a leak, the most a mean
+# How softly a border's lowest point is taken: the first finds a leak, and the last is near a mean.
+_SOFTNESS = np.array([0.07, 0.19, 0.5], np.float32)
 _THRESHOLD, _CLUTTER, _MOST_CLUTTER = 0.128, 1.35, 0.3
 _ENCLOSURE, _LENGTH = 0.5, 0.04  # a border that is long, or most of an outline, is seldom real
 _CORE, _SPECK = 0.5, 1.5  # a small block with little below this height is part of a membrane
@@ -50,7 +51,7 @@ def couple(channels: Channels, grid: Grid, sigma: float | None) -> Network:
 
     def read(here: Integers, there: Integers) -> list[Floats]:
         crest, ridge = (np.maximum(a.take(here), a.take(there)) for a in (heights, ridges))
-        return [ridge, *(np.exp(crest / np.float32(-softness)) for softness in _SOFTNESS)]
+        return [ridge, *(np.exp(crest / -softness) for softness in _SOFTNESS)]
 
     pairs, borders = find_contacts(labels, grid.steps, read)
     borders /= scale ** (grid.ndim - 1)
@@ -103,7 +104,7 @@ def _costs(depth: float, threshold: float, blocks: Blocks) -> Floats:
     a, b, area = sums.take(pairs[:, 0], 0).T, sums.take(pairs[:, 1], 0).T, borders[:, 0]
     choice, ridged, inside, offset = _VOTERS.take(voter, axis=0).T
     soft = choice.astype(np.intp)
-    lowest = -np.float32(_SOFTNESS)[soft] * np.log(borders[np.arange(len(soft)), 2 + soft] / area)
+    lowest = -_SOFTNESS[soft] * np.log(borders[np.arange(len(soft)), 2 + soft] / area)
     size, core = (np.exp(log_section(np.minimum(a[k], b[k]) + 0.3, 3, depth)) for k in (0, 2))
     rise = lowest + ridged * borders[:, 1] / area - inside * (a[1] / a[0] + b[1] / b[0]) / 2
     doubt = (

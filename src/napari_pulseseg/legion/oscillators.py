@@ -64,7 +64,7 @@ class Oscillations:
         first = clashes[-1] + 1 if len(clashes) else 0
         # Turns are proved only by one that begins after the last clash, for every block.
         begun = (firing[first + 1 :] & ~firing[first:-1]).any(axis=0)
-        return float(self.times[first]) if len(begun) and begun.all() else None
+        return float(self.times[first]) if begun.size and begun.all() else None
 
 
 def frame_count(periods: float) -> int:

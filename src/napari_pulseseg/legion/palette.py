@@ -20,7 +20,7 @@ def find_palette(points: Floats, weights: Floats) -> tuple[Floats, float]:
     for split in range(SPLITS + 1):
         mass, sums = np.zeros(1 << split), np.zeros((1 << split, 2, dims))
         for i in range(count):
-            g, weight = np.uint64(group[i]), np.float64(weights[i])
+            g, weight = group[i], np.float64(weights[i])
             mass[g] += weight
             for d in range(dims):
                 sums[g, 0, d] += weight * points[i, d]

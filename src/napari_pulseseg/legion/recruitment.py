@@ -22,7 +22,8 @@ WHITE = 255.0  # G_M
 # The paper gives no l. 20 gives about its counts of regions on grey images. HSI splits a
 # difference three ways, and at 20 one region swallows most photographs.
 CONTRAST_GAINS = {"grey": 20.0, "rgb": 20.0, "hsi": 60.0}
-WORKING_BYTES, HIERARCHY_BYTES = 16, 64
+WORKING_BYTES = 16
+HIERARCHY_BYTES = {2: 48, 3: 136}  # in a plane and in a volume
 CHANNEL_BYTES = 4
 
 

@@ -19,17 +19,15 @@ _PROBE = 1.5  # membranes stand out most at this many times the smoothing that s
 def find_slopes(channels: Floats, grid: Grid, sigma: float | None) -> tuple[Floats, float]:
     """Return the gradient's magnitude over all channels, and the smoothing that it is taken at."""
     trials = [sigma] if sigma else [FINEST * s for s in _SCALES if FINEST * s <= _widest(grid)]
-    for sigma in trials:
+    for trial in trials:
         energy, smooth = np.zeros(grid.shape, np.float32), np.empty(grid.shape, np.float32)
         # A step between distant planes should count as much as one within a plane.
-        steps = (min(grid.steps[0], 1.25 * sigma), *grid.steps[1:])
-        slope, bend, _ = sum(
-            _add_slopes(gaussian(channel, grid.pixels(sigma), out=smooth), steps, energy)
-            for channel in channels
-        )
-        if _BLURRED * slope <= 2 * sigma**2 * bend <= _NOISY * slope:
+        steps = (min(grid.steps[0], 1.25 * trial), *grid.steps[1:])
+        blurred = (gaussian(channel, grid.pixels(trial), out=smooth) for channel in channels)
+        slope, bend, _ = np.sum([_add_slopes(each, steps, energy) for each in blurred], axis=0)
+        if _BLURRED * slope <= 2 * trial**2 * bend <= _NOISY * slope:
             break
-    return np.sqrt(energy, out=energy), sigma
+    return np.sqrt(energy, out=energy), trial
 
 
 def find_ridge_smoothing(grey: Floats, grid: Grid) -> float:

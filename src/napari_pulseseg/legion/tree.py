@@ -1,6 +1,6 @@
-"""Every grouping that some inhibition gives, held so that two passes find any of them."""
+"""Every grouping that some inhibition gives, held so that a few passes find any of them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -48,7 +48,7 @@ def _link(
     weight: Array,
 ) -> None:
     for link in order:
-        a, b = root(groups, np.int64(one[link])), root(groups, np.int64(other[link]))
+        a, b = root(groups, groups[one[link]]), root(groups, groups[other[link]])
         if a != b:
             groups[max(a, b)] = parent[max(a, b)] = min(a, b)
             weight[max(a, b)] = weights[link]
@@ -56,12 +56,21 @@ def _link(
 
 @kernel
 def _cut(parent: Integers, weight: Array, inhibition: int, leaders: Mask, out: Integers) -> int:
-    """Pass the leaders up and the numbers down, with no branch that could be mispredicted."""
-    for node in range(len(parent) - 1, -1, -1):
-        leaders[np.uint32(parent[node])] |= leaders[node] & (weight[node] > inhibition)
-    count = 0
-    for node in range(len(parent)):
-        linked = weight[node] > inhibition
-        count += leaders[node] & ~linked
-        out[node] = linked * out[np.uint32(parent[node])] + (leaders[node] & ~linked) * count
+    """Pass the leaders up, number the groups' first nodes, and pass the numbers down."""
+    size, count = np.uint64(len(parent)), 0
+    for step in range(size):
+        last = size - np.uint64(1) - np.uint64(step)
+        sign = (inhibition - weight[last]) * leaders[last]
+        leaders[_either(last, parent[last], sign)] = leaders[last]
+    for node in range(size):
+        count += leaders[node] & (weight[node] <= inhibition)
+        out[node] = count * leaders[node]
+    for node in range(size):
+        out[node] = out[_either(node, parent[node], inhibition - weight[node])]
     return count
+
+
+@kernel
+def _either(node: Any, parent: Any, sign: Any) -> Any:
+    """Return the parent if the sign is negative, by a bit mask: a branch is often mispredicted."""
+    return np.uint32(node) ^ (np.uint32(node) ^ np.uint32(parent)) & np.uint32(sign >> 63)

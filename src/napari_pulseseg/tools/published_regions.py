@@ -108,7 +108,9 @@ def build_hierarchy(
 ) -> Callable[[int, int], Integers]:
     """Do the work of `segment_regions` but for its thresholds, which the result takes, whole."""
     stack, coupling = Stack(image, **options), recruitment.Coupling(contrast_gain, hue_weight)
-    working = recruitment.HIERARCHY_BYTES + recruitment.CHANNEL_BYTES * stack.channels
+    working = (
+        recruitment.HIERARCHY_BYTES[stack.grid.ndim] + recruitment.CHANNEL_BYTES * stack.channels
+    )
     stack.require_memory(working, result=11)
 
     def build(index: Index) -> recruitment.Hierarchy:

@@ -73,12 +73,13 @@ def segment_regions(
     array([1, 1, 1, 2, 2, 2], dtype=int32)
     """
     stack = Stack(image, axes, channel=channel, spacing=spacing, mask=mask)
+    sigma = _in_pixels(smoothing, stack)
 
     def prepare(frames: list[Index]) -> Callable[[Index, Integers], int]:
-        build = _builder(stack, frames, boundaries, smoothing)
+        build = _builder(stack, frames, boundaries, sigma)
         return lambda index, out: build(index).cut(detail, out)
 
-    return label_series(stack, prepare, _working_bytes(stack))
+    return label_series(stack, prepare, hierarchy.working_bytes(stack.channels, sigma))
 
 
 class RegionHierarchy:
@@ -130,10 +131,11 @@ def region_hierarchy(
     True
     """
     stack = Stack(image, axes, channel=channel, spacing=spacing, mask=mask)
-    stack.require_memory(_working_bytes(stack), result=9)
+    sigma = _in_pixels(smoothing, stack)
+    stack.require_memory(hierarchy.working_bytes(stack.channels, sigma), result=9)
 
     def run(frames: list[Index]) -> list[Hierarchy]:
-        build = _builder(stack, frames, boundaries, smoothing)
+        build = _builder(stack, frames, boundaries, sigma)
         with share(1 - spent()):
             return spread(build, frames, counted=True)
 
@@ -142,10 +144,9 @@ def region_hierarchy(
 
 
 def _builder(
-    stack: Stack, frames: list[Index], boundaries: hierarchy.Boundaries, smoothing: float | None
+    stack: Stack, frames: list[Index], boundaries: hierarchy.Boundaries, sigma: float | None
 ) -> Callable[[Index], Hierarchy]:
     """Return what builds the frames of one series, at one smoothing so that they don't flicker."""
-    sigma = smoothing and min(max(smoothing / stack.unit, 0.5), max(stack.volume_shape))
     if sigma is None and len(frames) > 1:
         sample = stack.sample(frames)
         with share(0.2 * len(sample) / len(frames)):
@@ -156,5 +157,5 @@ def _builder(
     return lambda index: hierarchy.build(stack.read(index), stack.grid, boundaries, sigma)
 
 
-def _working_bytes(stack: Stack) -> float:
-    return hierarchy.WORKING_BYTES + hierarchy.CHANNEL_BYTES * stack.channels
+def _in_pixels(smoothing: float | None, stack: Stack) -> float | None:
+    return smoothing and min(max(smoothing / stack.unit, 0.5), max(stack.volume_shape))
