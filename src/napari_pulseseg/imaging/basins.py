@@ -28,12 +28,12 @@ def basins(height: Floats, steps: Sequence[float], out: Integers, count: int = 0
     )
     # Unsigned indices spare Numba's test for negative ones; a step back wraps around.
     offsets = np.append(0, moves @ [rows * width, width, 1]).astype(np.uint64)
-    ways, labels = ways.reshape(-1), out.reshape(-1)
-    peaks = np.flatnonzero(ways == _PEAK)
+    flat, labels = ways.reshape(-1), out.reshape(-1)
+    peaks = np.flatnonzero(flat == _PEAK)
     peaks = peaks[labels[peaks] == 0]
     labels[peaks] = np.arange(count + 1, count + 1 + len(peaks))
     # Where walks from two bands meet, both write the same label.
-    spread(lambda b: _follow(ways, offsets, b.start, b.stop, labels), bands(ways.size))
+    spread(lambda b: _follow(flat, offsets, b.start, b.stop, labels), bands(ways.size))
     return count + len(peaks)
 
 

@@ -13,6 +13,8 @@ from ..imaging.contacts import gather_pairs
 from ..imaging.grid import Grid
 from ..imaging.progress import checkpoint
 
+_PATIENCE = 2.0  # how far the limit may rise above a cost while a block waits
+
 
 class Blocks(NamedTuple):
     """A graph of blocks. Its rows hold sums, so that they add up when blocks join.
@@ -64,8 +66,8 @@ def recruit(blocks: Blocks, costs: Costs, limits: Sequence[float]) -> tuple[Bloc
 def joining_costs(blocks: Blocks, costs: Costs, limits: Sequence[float]) -> Floats:
     """Return the cost at which each pair ends up in one block, or the last limit if it never does.
 
-    Under each limit, all blocks join their cheapest neighbours at once, so no order matters. Only
-    the smaller of two may ask, or a speck that two large blocks both chose would bridge them.
+    Under each limit, all blocks choose at once, so no order matters. Only the smaller of two may
+    ask, or a speck that two large blocks both chose would bridge them.
     """
     rounds, price = [], costs(blocks)
     for before, limit in itertools.pairwise([-math.inf, *limits]):
@@ -120,6 +122,33 @@ def outline_shares(pairs: Integers, borders: Floats, count: int) -> Floats:
 
 
 @kernel
+def _chosen(sums: Floats, pairs: Integers, costs: Floats, limit: float) -> Integers:
+    """Return the pairs under the limit in which the smaller block asks to join the larger.
+
+    A block asks the cheapest of its larger neighbours. If a smaller one is cheaper still, it waits
+    for that one, but not for long, or a wide and even area would take many rounds.
+    """
+    cheapest = np.full((len(sums), 2), np.inf, np.float32)  # of all, and of the larger
+    within = np.flatnonzero(costs <= limit)
+    for pair in within:
+        for side in range(2):
+            own, other = np.uint32(pairs[pair, side]), np.uint32(pairs[pair, 1 - side])
+            barred = np.float32(1e9) * (sums[own, 0] > sums[other, 0])
+            cheapest[own, 0] = min(cheapest[own, 0], costs[pair])
+            cheapest[own, 1] = min(cheapest[own, 1], costs[pair] + barred)
+    count = 0
+    for pair in within:
+        cost, asked = costs[pair], False
+        for side in range(2):
+            own, other = np.uint32(pairs[pair, side]), np.uint32(pairs[pair, 1 - side])
+            ready = (cost == cheapest[own, 0]) | (cost <= limit - _PATIENCE)
+            asked |= ready & (cost == cheapest[own, 1]) & (sums[own, 0] <= sums[other, 0])
+        within[count] = pair
+        count += asked
+    return within[:count]
+
+
+@kernel
 def _round(
     sums: Floats,
     pairs: Integers,
@@ -130,18 +159,10 @@ def _round(
     limit: float,
 ) -> tuple[tuple[Floats, Integers, Floats, Integers], Integers, Integers, Floats]:
     """Return the new graph, where blocks and borders went, and what a lost border cost."""
-    cheapest, parent = np.full(len(sums), np.inf, costs.dtype), np.arange(len(sums))
-    for pair in range(len(pairs)):
-        a, b = np.uint32(pairs[pair, 0]), np.uint32(pairs[pair, 1])
-        cheapest[a], cheapest[b] = min(cheapest[a], costs[pair]), min(cheapest[b], costs[pair])
-    paid = np.full(len(pairs), limit, np.float32)
-    for pair in range(len(pairs)):
-        a, b = np.uint32(pairs[pair, 0]), np.uint32(pairs[pair, 1])
-        cost, one_size, other_size = costs[pair], sums[a, 0], sums[b, 0]
-        asked = (cost == cheapest[a]) & (one_size <= other_size)
-        if (cost <= limit) & (asked | (cost == cheapest[b]) & (other_size <= one_size)):
-            join(parent, parent[a], parent[b])
-            paid[pair] = max(cost, before)
+    parent, paid = np.arange(len(sums)), np.full(len(pairs), limit, np.float32)
+    for pair in _chosen(sums, pairs, costs, limit):
+        join(parent, parent[pairs[pair, 0]], parent[pairs[pair, 1]])
+        paid[pair] = max(costs[pair], before)
     groups, count = np.empty(len(sums), np.int32), 0
     for block in range(len(sums)):
         groups[block] = count

@@ -21,7 +21,7 @@ from .surround import surround
 _FLAT, _CALM, _FAINT = 0.002, 0.005, 0.017  # slopes, in standard deviations of the image a pixel
 _SURROUND = 16  # sigmas: an edge counts by how far it stands out from those around it
 _MIXTURE, _ENCLOSURE, _RIM = 4.0, 2.0, 0.5  # the weights of three kinds of evidence
-_TYPICAL_AREA, _TYPICAL_EVIDENCE = 3500, 3.33  # together they make a cost of 0
+_TYPICAL_AREA, _TYPICAL_EVIDENCE = 4000, 3.33  # together they make a cost of 0
 _LARGEST_AREA = 50_000  # size alone should not keep the parts of one wide ground apart
 _SMALL_IMAGE = 150_000  # pixels: a smaller image is taken to have smaller regions
 _SPECK = 25  # pixels: less than the blur covers, such as the spot where four regions meet

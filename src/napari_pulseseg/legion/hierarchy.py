@@ -18,11 +18,11 @@ from .tree import Tree, grow_tree
 
 Boundaries = Literal["edges", "dark", "bright"]
 
-_SPAN, _NOTCHES = 6, 200  # detail runs from a cost of +6 down to -6, in this many steps
-_OPENING = [-8.0, -7.0, -6.0]  # what is this cheap, the networks would all join
+_SPAN, _NOTCHES = 5, 200  # detail runs from a cost of +5 down to -5, in this many steps
 # Falling inhibition is a rising limit on cost. Its steps are finest around the default.
-_VOTING = [*np.arange(-5.65, 2, 0.35).tolist(), 2.5, 3.5, 4.5, 5.5, 6.5, 7.5, 8.5]
-_COUNTING = [*np.arange(-6, 2, 0.3).tolist(), 2.4, 3.0, 3.6, 4.2, 4.8, 5.4, 6.0]
+_OPENING = [-8.0, -7.0, -6.0, -5.0]  # what is this cheap, the networks would all join
+_VOTING = [*np.arange(-4.5, 2.1, 0.5).tolist(), 3.0, 4.0, 5.5, 7.5]
+_COUNTING = [*np.arange(-5, 2.1, 0.25).tolist(), 2.5, 3.0, 3.5, 4.0, 4.5, 5.0]
 
 
 @dataclass(frozen=True)

@@ -76,7 +76,8 @@ def run(
     stimulated: Mask, periods: float, inhibition: float, noise: float, seed: int
 ) -> Oscillations:
     """Integrate by Euler-Maruyama from random states."""
-    rng, shape = np.random.default_rng(seed), stimulated.shape
+    # Drawing the noise takes most of the time, and this generator is the fastest.
+    rng, shape = np.random.Generator(np.random.SFC64(seed)), stimulated.shape
     x, y = np.pad(rng.uniform(-2, 2, shape), 1, constant_values=-2), rng.uniform(0, 4, shape)
     state = State(x, np.pad(y, 1), np.zeros_like(x), np.zeros(1))
     frames, padded = frame_count(periods), np.pad(stimulated, 1)
@@ -111,28 +112,39 @@ def advance(
 ) -> None:
     """Take one step for each plane of standard normal kicks; `first` steps have gone before."""
     xs, ys, ps, z = state
-    on = stimulated.view(np.uint8)
+    on, width = stimulated.ravel().astype(np.uint8), np.uint64(xs.shape[1])
+    x, y, p = xs.ravel(), ys.ravel(), ps.ravel()
+    fed, drive, switch = np.flatnonzero(on).astype(np.uint64), np.zeros(len(x)), np.empty(len(x))
+    active, exciting = np.zeros_like(on), np.zeros_like(on)
     for step in range(len(kicks)):
+        triggered = near = 0
+        for i in range(len(x)):
+            active[i], switch[i] = x[i] >= ACTIVE, math.copysign(1, x[i])
+            exciting[i] = active[i] & on[i]
+            triggered += x[i] >= INHIBITOR_THRESHOLD
+            near += abs(x[i]) < 1
+        for i in range(len(x) * (near > 0)):  # elsewhere tanh(x/β) is within 10⁻⁸ of ±1
+            if abs(x[i]) < 1:
+                switch[i] = math.tanh(x[i] / RECOVERY_WIDTH)
         grace = math.exp(-GRACE_DECAY * STEP * (first + step))
-        inhibited = inhibition * (z[0] >= INHIBITOR_THRESHOLD)
-        active, triggered = (xs >= ACTIVE).view(np.uint8), (xs >= INHIBITOR_THRESHOLD).any()
-        exciting = active & on
-        for i in range(1, len(xs) - 1):
-            for j in range(1, xs.shape[1] - 1):
-                x, y, p = xs[i, j], ys[i, j], ps[i, j]
-                drift = 3 * x - x**3 + 2 - y - inhibited - noise  # eq 1a
-                if on[i, j]:  # W joins stimulated neighbours only, and has a fixed sum (eq 3)
-                    drift += TOTAL_WEIGHT * _around(exciting, i, j) / max(_around(on, i, j), 1)
-                    drift += STIMULUS * (p + grace >= LEAST_POTENTIAL)
-                    leads = PERMANENT_WEIGHT * _around(active, i, j) >= LEADER_THRESHOLD  # eq 2
-                    ps[i, j] += STEP * (POTENTIAL_RISE * (1 - p) * leads - POTENTIAL_DECAY * p)
-                xs[i, j] += STEP * drift + noise * math.sqrt(STEP) * kicks[step, i - 1, j - 1]
-                # Beyond ±1, tanh(x/β) is within 10⁻⁸ of its limit, and would take most of the time.
-                switch = math.tanh(x / RECOVERY_WIDTH) if abs(x) < 1 else math.copysign(1, x)
-                ys[i, j] += STEP * RECOVERY * (RECOVERY_GAIN * (1 + switch) - y)  # eq 1b
-        z[0] += STEP * INHIBITOR_RATE * (triggered - z[0])  # eq 4
+        for k in fed:
+            # W joins stimulated neighbours only, and has a fixed sum (eq 3).
+            drive[k] = TOTAL_WEIGHT * _around(exciting, k, width) / max(_around(on, k, width), 1)
+            drive[k] += STIMULUS * (p[k] + grace >= LEAST_POTENTIAL)
+            leads = PERMANENT_WEIGHT * _around(active, k, width) >= LEADER_THRESHOLD
+            p[k] += STEP * (POTENTIAL_RISE * (1 - p[k]) * leads - POTENTIAL_DECAY * p[k])  # eq 2
+        shared = 2 - noise - inhibition * (z[0] >= INHIBITOR_THRESHOLD)
+        for row in range(kicks.shape[1]):
+            start = np.uint64((row + 1) * xs.shape[1] + 1)
+            for column in range(np.uint64(kicks.shape[2])):
+                n, kick = start + np.uint64(column), kicks[step, row, column]
+                drift = 3 * x[n] - x[n] ** 3 - y[n] + drive[n] + shared
+                x[n] += STEP * drift + noise * math.sqrt(STEP) * kick  # eq 1a
+                y[n] += STEP * RECOVERY * (RECOVERY_GAIN * (1 + switch[n]) - y[n])  # eq 1b
+        z[0] += STEP * INHIBITOR_RATE * ((triggered > 0) - z[0])  # eq 4
 
 
 @kernel
-def _around(marks: Integers, i: int, j: int) -> int:
-    return int(marks[i - 1, j] + marks[i + 1, j] + marks[i, j - 1] + marks[i, j + 1])
+def _around(marks: Integers, at: np.uint64, width: np.uint64) -> int:
+    one = np.uint64(1)
+    return int(marks[at - width] + marks[at + width] + marks[at - one] + marks[at + one])
