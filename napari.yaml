@@ -26,8 +26,14 @@ contributions:
     - id: napari-pulseseg.sample_nuclei
       title: "Objects: simulated nuclei, DAPI and GFP"
       python_name: napari_pulseseg.samples:nuclei
+    - id: napari-pulseseg.sample_glands
+      title: "Regions: stained glands"
+      python_name: napari_pulseseg.samples:glands
+    - id: napari-pulseseg.sample_letters
+      title: "Regions: simulated letters, for the oscillators"
+      python_name: napari_pulseseg.samples:letters
     - id: napari-pulseseg.sample_bricks
-      title: "Regions: bricks"
+      title: "Regions: bricks, with bright boundaries"
       python_name: napari_pulseseg.samples:bricks
     - id: napari-pulseseg.sample_moving_cells
       title: "Motion: simulated cells"
@@ -69,8 +75,14 @@ contributions:
     - key: nuclei
       display_name: "Objects: simulated nuclei, DAPI and GFP"
       command: napari-pulseseg.sample_nuclei
+    - key: glands
+      display_name: "Regions: stained glands"
+      command: napari-pulseseg.sample_glands
+    - key: letters
+      display_name: "Regions: simulated letters, for the oscillators"
+      command: napari-pulseseg.sample_letters
     - key: bricks
-      display_name: "Regions: bricks"
+      display_name: "Regions: bricks, with bright boundaries"
       command: napari-pulseseg.sample_bricks
     - key: moving_cells
       display_name: "Motion: simulated cells"

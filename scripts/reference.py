@@ -28,15 +28,9 @@ def section(title: str, function: Callable[..., object]) -> str:
 
 def page() -> str:
     """Return the whole page."""
-    functions = {f"published.{name}": getattr(ps.published, name) for name in ps.published.__all__}
-    sections = [
-        section(*item)
-        for item in {
-            "segment_objects": ps.segment_objects,
-            **functions,
-            "measure": ps.measure,
-        }.items()
-    ]
+    public = {name: getattr(ps, name) for name in ps.__all__}
+    public |= {f"published.{name}": getattr(ps.published, name) for name in ps.published.__all__}
+    sections = [section(name, it) for name, it in public.items() if hasattr(it, "__wrapped__")]
     note = "<!-- Written by scripts/reference.py from the signatures. -->"
     return "\n".join([f"# Reference\n\n{note}\n", *sections])
 

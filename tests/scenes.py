@@ -36,6 +36,24 @@ def ring(radius=35, width=8):
     return np.abs(np.hypot(y, x) - radius) < width / 2
 
 
+def grains(shape=(120, 140), count=12, seed=0, spacing=1):
+    """Labels of convex grains that fill a plane or a volume."""
+    rng, places = np.random.default_rng(seed), np.moveaxis(np.indices(shape), 0, -1) * spacing
+    points = places.reshape(-1, len(shape))
+    centres = rng.permutation(points)[:count] + rng.random((count, len(shape)))
+    for _ in range(4):  # evens out their sizes
+        owner = np.linalg.norm(points[:, None] - centres, axis=2).argmin(axis=1)
+        centres = np.array([points[owner == n].mean(axis=0) for n in range(count)])
+    return owner.reshape(shape) + 1
+
+
+def agreement(labels, truth):
+    """The share of the truth's pixels that lie in a region and a truth that are each other's best."""
+    shared = np.zeros((labels.max() + 1, truth.max() + 1))
+    np.add.at(shared, (labels[truth > 0], truth[truth > 0]), 1)
+    return min(shared.max(axis=0).sum(), shared.max(axis=1).sum()) / shared.sum()
+
+
 def same_partition(a, b):
     """Whether two label images differ at most in their numbering."""
     pairs = np.unique(np.stack([a.ravel(), b.ravel()]), axis=1).shape[1]

@@ -37,6 +37,11 @@ def nuclei() -> Sample:
     ]
 
 
+def glands() -> Sample:
+    """Return stained tissue, in which glands lie in a paler stroma."""
+    return [(data.immunohistochemistry(), {"name": "Glands", "rgb": True}, "image")]
+
+
 def bricks() -> Sample:
     """Return a photograph of a brick wall."""
     return [(data.brick(), {"name": "Bricks"}, "image")]

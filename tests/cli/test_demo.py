@@ -19,7 +19,7 @@ def test_with_no_screen_it_writes_five_results_and_a_picture(tmp_path, monkeypat
     assert out.name in capsys.readouterr().out
     assert notes.read_text() == "mine"
 
-    for name in ("galaxies_objects", "bricks_regions", "simulated_cells_motion"):
+    for name in ("galaxies_objects", "glands_regions", "simulated_cells_motion"):
         labels, table = tifffile.imread(out / f"{name}.ome.tif"), pd.read_csv(out / f"{name}.csv")
         assert table["area"].sum() == (labels > 0).sum() > 0
     assert labels.max() == 4

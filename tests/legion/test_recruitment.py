@@ -7,6 +7,7 @@ from scipy import sparse
 from skimage import data
 
 from napari_pulseseg import published
+from napari_pulseseg.tools.published_regions import build_hierarchy
 from scenes import clouds, same_partition
 
 
@@ -101,3 +102,34 @@ def test_grey_stored_as_colour_gives_the_grey_result():
     assert np.array_equal(
         published.segment_regions(np.dstack([image] * 3)), published.segment_regions(image)
     )
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_hierarchy_gives_the_same_labels_at_any_thresholds(seed, narrow_bands):
+    rng = np.random.default_rng(seed)
+    shape, axes = [
+        ((30, 41), "YX"),
+        ((4, 9, 11), "ZYX"),
+        ((2, 20, 17), "TYX"),
+        ((24, 25, 3), "YXC"),
+    ][seed % 4]
+    image = clouds(shape, seed, 2) // 3
+    options = {"axes": axes, "mask": rng.random(shape[: 3 - axes.count("C")]) > 0.1 * (seed > 3)}
+    cut = build_hierarchy(image, **options)
+    for inhibition, leaders in [
+        (0, 0),
+        (255, 2040),
+        *rng.integers(0, [255, 2040], (12, 2)).tolist(),
+    ]:
+        expected = published.segment_regions(
+            image, inhibition=inhibition, leader_threshold=leaders, **options
+        )
+        assert np.array_equal(cut(inhibition, leaders), expected)
+
+
+@pytest.mark.parametrize("inhibition", [94.99, 95, 95.01, 95.49, 95.5])
+def test_a_link_must_exceed_the_inhibition_by_any_fraction(inhibition):
+    image = np.uint8([[0] * 4 + [8] * 4] * 4)
+    for gain, weight in ((20, 95), (19.9375, 95.5)):
+        labels = published.segment_regions(image, inhibition=inhibition, contrast_gain=gain)
+        assert labels.max() == 2 - (weight > inhibition)

@@ -31,8 +31,14 @@ def skeleton(data, **options):
     return published.extract_skeleton(data, source="image", width=2, **options).nodes
 
 
+def cells(data, **options):
+    return ps.region_hierarchy(data, boundaries="dark", **options).cut(0.6)
+
+
 LABELLERS = [
     ps.segment_objects,
+    ps.segment_regions,
+    cells,
     published.segment_objects,
     published.segment_regions,
     published.extract_motion,
@@ -203,7 +209,13 @@ def test_objects_ask_for_a_channel_unless_the_image_is_colour(model):
 
 
 @pytest.mark.parametrize(
-    "function", [ps.segment_objects, *(getattr(published, n) for n in published.__all__)]
+    "function",
+    [
+        getattr(m, n)
+        for m in (ps, published)
+        for n in m.__all__
+        if hasattr(getattr(m, n), "__wrapped__")
+    ],
 )
 def test_the_help_describes_every_parameter(function):
     assert [p.name for p in parameters(function)] == list(inspect.signature(function).parameters)

@@ -20,7 +20,7 @@ def write_demo(wanted: Path) -> None:
 
     for name, sample, tool, axes in (
         ("galaxies_objects", samples.galaxies, objects.segment_objects, "YX"),
-        ("bricks_regions", samples.bricks, regions.segment_regions, "YX"),
+        ("glands_regions", samples.glands, regions.segment_regions, "YX"),
         ("simulated_cells_motion", samples.moving_cells, motion.extract_motion, "TYX"),
     ):
         image = sample()[0][0]

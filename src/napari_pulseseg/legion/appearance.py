@@ -23,8 +23,8 @@ _FEATURES = _PALETTE + COLOURS
 
 def describe(
     labels: Integers, count: int, slopes: Floats, channels: Channels, grid: Grid, scale: float
-) -> Floats:
-    """Return a row of sums for each first block, with sizes in pixels of this scale."""
+) -> tuple[Floats, Floats]:
+    """Return each first block's sums, with sizes in pixels of this scale, and its mean colour."""
     values = channels.values
     fine = channels.grey if scale <= 1 else gaussian(channels.grey, grid.pixels(scale / 2))
     gains = np.float32(scale / 2) / np.array(grid.steps, np.float32)
@@ -48,7 +48,7 @@ def describe(
     sums[:, :_PALETTE], sums[:, _FEATURES:] = means[:, :_PALETTE], features
     sums[:, _SQUARES] = np.einsum("ij,ij->i", features, features)
     sums *= sizes[:, None]
-    return sums
+    return sums, means[:, _PALETTE:].copy()
 
 
 def compare(sums: Floats, pairs: Integers) -> Floats:

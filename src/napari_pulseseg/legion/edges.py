@@ -19,9 +19,10 @@ from .slopes import FINEST, find_slopes
 from .surround import surround
 
 _FLAT, _CALM, _FAINT = 0.002, 0.005, 0.017  # slopes, in standard deviations of the image a pixel
+_STEEPEST = 0.3  # the slope that a step of 1 has once it is blurred
 _SURROUND = 16  # sigmas: an edge counts by how far it stands out from those around it
 _MIXTURE, _ENCLOSURE, _RIM = 4.0, 2.0, 0.5  # the weights of three kinds of evidence
-_TYPICAL_AREA, _TYPICAL_EVIDENCE = 4000, 3.33  # together they make a cost of 0
+_TYPICAL_AREA, _TYPICAL_EVIDENCE = 3400, 3.33  # together they make a cost of 0
 _LARGEST_AREA = 50_000  # size alone should not keep the parts of one wide ground apart
 _SMALL_IMAGE = 150_000  # pixels: a smaller image is taken to have smaller regions
 _SPECK = 25  # pixels: less than the blur covers, such as the spot where four regions meet
@@ -38,7 +39,8 @@ def couple(channels: Channels, grid: Grid, sigma: float | None) -> Network:
         lambda: _borders(labels, slopes, channels, grid, sigma),
         lambda: appearance.describe(labels, count, slopes, channels, grid, scale),
     ]
-    (pairs, borders), sums = spread(lambda half: half(), halves)
+    (pairs, borders), (sums, colours) = spread(lambda half: half(), halves)
+    _keep_steps(pairs, colours, borders)
     depth = thickness(grid, scale)
     area = math.exp(log_section(np.maximum(sums[:, 0].sum(), 1), 3, depth))
     typical = math.log(_TYPICAL_AREA * math.sqrt(min(area / _SMALL_IMAGE, 1)))
@@ -57,6 +59,21 @@ def _borders(
         return slope / ((around.take(here) + around.take(there)) / 2 + _FAINT), slope
 
     return find_contacts(labels, grid.steps, read)
+
+
+@kernel
+def _keep_steps(pairs: Integers, colours: Floats, borders: Floats) -> None:
+    """Keep only as much slope as the step between two blocks explains.
+
+    The rest runs along their border, as where the sides of a thin stroke cross it.
+    """
+    for pair in range(len(pairs)):
+        a, b, gap = np.uint32(pairs[pair, 0]), np.uint32(pairs[pair, 1]), 0.0
+        for channel in range(colours.shape[1]):
+            gap += (colours[a, channel] - colours[b, channel]) ** 2
+        kept = min(_STEEPEST * math.sqrt(gap) * borders[pair, 0] / (borders[pair, 2] + 1e-9), 1)
+        borders[pair, 1] *= kept
+        borders[pair, 2] *= kept
 
 
 def _costs(depth: float, typical: float, speck: float, blocks: Blocks) -> Floats:

@@ -10,7 +10,7 @@ from .. import samples
 
 DEMOS = {
     "Segment objects (PCNN)": ("Objects", samples.galaxies),
-    "Segment regions (LEGION)": ("Regions", samples.bricks),
+    "Segment regions (LEGION)": ("Regions", samples.glands),
     "Extract motion (phasic PCNN)": ("Motion", samples.moving_cells),
     "Match template": ("Match", samples.tissue),
     "Extract skeleton (DSOM)": ("Skeleton", samples.vessels),

@@ -15,7 +15,7 @@ from ..imaging.compiled import Array
 from ..imaging.progress import checkpoint
 from ..imaging.threads import bands
 from .results import LabelsResult, Result
-from .source import Source, to_world
+from .source import Source, shear_matrix, to_world
 
 _EDIT_EVENTS = ("paint", "labels_update")
 _HAND_SET = ("size", "symbol", "shown", "face_color", "border_color", "edge_color", "edge_width")
@@ -42,6 +42,13 @@ def _state(layer: Layer) -> list[Any]:
         else layer.data
     )
     return [*state, *(np.array(a) for a in (data, *(getattr(layer, n, 0) for n in _HAND_SET)))]
+
+
+def _has(layer: Layer, key: str, value: Any) -> bool:
+    now = getattr(layer, key)
+    if key == "shear":
+        now = shear_matrix(layer)
+    return np.array_equal(now.affine_matrix if key == "affine" else now, value)
 
 
 def _features(layer: Layer) -> pd.DataFrame:
@@ -116,9 +123,10 @@ class Delivery:
             result = prepared.result
             if (layer := self._layer_for(result)) is None:
                 continue
-            for key, value in result.geometry(self._source).items():
-                setattr(layer, key, value)
-            layer.metadata, layer.visible = {"pulseseg": self._metadata}, True
+            for key, value in (result.geometry(self._source) | {"visible": True}).items():
+                if not _has(layer, key, value):  # setting any of these draws the layer afresh
+                    setattr(layer, key, value)
+            layer.metadata = {"pulseseg": self._metadata}
             yield from result.fill(layer)
             if layer not in self._viewer.layers:
                 self._viewer.add_layer(layer)

@@ -9,6 +9,7 @@ import pandas as pd
 from napari.layers import Layer
 from napari.viewer import ViewerModel
 
+from ..imaging.compiled import Array
 from ..legion.oscillators import Oscillations
 from .base import Outcome, Work, counted
 from .plot import load_backend
@@ -45,7 +46,7 @@ def plan_oscillators(
     source: Source,
     oscillate: Callable[..., Oscillations],
     spans: list[slice],
-    show: Callable[[Oscillations], None],
+    show: Callable[[Oscillations, Array], None],
 ) -> Work:
     """Return the work of running the oscillators on a part of the input."""
 
@@ -57,7 +58,7 @@ def plan_oscillators(
         stack = np.broadcast_to(run.activity.reshape(-1, *plane), (len(run.times), *sizes))
         corner = [span.start for span in spans]
         result = _Activity("oscillators", pd.DataFrame(), stack, (-2.5, 2.5), "inferno", corner)
-        return Outcome([result], _summary(run), lambda: show(run))
+        return Outcome([result], _summary(run), lambda: show(run, stack))
 
     return work
 

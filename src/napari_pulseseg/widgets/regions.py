@@ -10,7 +10,7 @@ from magicgui.widgets import SpinBox, Widget
 from napari.viewer import ViewerModel
 from qtpy.QtCore import QTimer
 
-from ..imaging.compiled import Integers
+from ..imaging.compiled import Array, Integers
 from ..legion.oscillators import Oscillations
 from ..tools import oscillators, published_regions, regions
 from .base import Outcome, Work, counted
@@ -47,7 +47,7 @@ class RegionsWidget(LabellingWidget):
     def __init__(self, napari_viewer: ViewerModel) -> None:
         self._built: _Built | None = None
         self._oscillations: Oscillations | None = None
-        self._moved = False
+        self._moved = self._measuring = False
         super().__init__(napari_viewer)
         self.plot = ActivityPlot(self._viewer, lambda step: self.plot.scrub(self.layer.value, step))
         self.append(self.plot.box)
@@ -74,7 +74,7 @@ class RegionsWidget(LabellingWidget):
             tooltip="<p>The oscillators run on a square of this side, in the middle of the view. "
             "Their time grows with its area.</p>",
         )
-        return [*plain, self.side], folded
+        return plain, [*folded, self.side]
 
     def reset_choices(self, *_: Any) -> None:
         """Follow the viewer's layers; the list sends no signal when its last one goes."""
@@ -84,7 +84,7 @@ class RegionsWidget(LabellingWidget):
 
     def plan(self, source: Source, tool: Callable[..., Any], keywords: dict[str, Any]) -> Work:
         """Build the hierarchy, cut it and measure; or run the oscillators."""
-        choices = self._choices()
+        choices, self._measuring = self._choices(), False
         if self.model.value == "oscillators":
             show = functools.partial(self._show, choices)
             spans = square_on_show(self._viewer, self.layer.value, source, self.side.value)
@@ -141,6 +141,8 @@ class RegionsWidget(LabellingWidget):
         self._moved = True
         if self._rest.isActive():
             self._rest.start()
+        if self._measuring:
+            self._cancel(self.status.value)
         self._next()
 
     def _next(self) -> None:
@@ -152,10 +154,11 @@ class RegionsWidget(LabellingWidget):
     def _measure_cut(self) -> None:
         if self._built and self._run is None:
             self._launch(functools.partial(self._plan_cut, True), quietly=True)
+            self._measuring = self._run is not None
 
     def _finish(self, message: str, failed: bool = False) -> None:
         super()._finish(message, failed)
-        self._moved &= not failed
+        self._moved, self._measuring = self._moved and not failed, False
         self._next()
 
     def _follow_dock(self) -> None:
@@ -174,9 +177,12 @@ class RegionsWidget(LabellingWidget):
         self.side.visible = self.model.value == "oscillators"
         self._offer_images()
 
-    def _show(self, choices: list[Any], oscillations: Oscillations) -> None:
+    def _show(self, choices: list[Any], oscillations: Oscillations, stack: Array) -> None:
         if choices == self._choices():
             self._oscillations, self.plot.box.visible = oscillations, True
+            # A new axis makes napari show the whole scene, in which the square is easily lost.
+            if stack.ndim == self._viewer.dims.ndim:
+                self._viewer.fit_to_view(layers=[i for i in self._viewer.layers if i.data is stack])
             self.plot.scrub(self.layer.value, last_turn(oscillations))
             self._draw()
 

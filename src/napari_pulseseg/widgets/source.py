@@ -20,11 +20,12 @@ def levels(layer: Layer) -> list[Any]:
 def to_world(layer: Layer) -> Floats:
     """Return the homogeneous matrix from a layer's full-size pixels to the world."""
     own = np.eye(layer.ndim + 1)
-    own[:-1, :-1], own[:-1, -1] = layer.rotate @ _shear(layer) * layer.scale, layer.translate
+    own[:-1, :-1], own[:-1, -1] = layer.rotate @ shear_matrix(layer) * layer.scale, layer.translate
     return np.asarray(layer.affine.affine_matrix @ own)
 
 
-def _shear(layer: Layer) -> Floats:
+def shear_matrix(layer: Layer) -> Floats:
+    """Return a layer's shear as a matrix; napari gives an upper triangle as a list."""
     if np.ndim(layer.shear) == 2:
         return np.array(layer.shear)
     matrix = np.eye(layer.ndim)
@@ -126,12 +127,12 @@ class Source:
 def _geometry(layer: Layer, factors: Floats, dims: list[int]) -> dict[str, Any]:
     square, homogeneous = np.ix_(dims, dims), np.ix_([*dims, -1], [*dims, -1])
     # A coarse pixel's centre lies in the middle of the full-size pixels that it covers.
-    shift = layer.rotate @ _shear(layer) @ (layer.scale * (factors - 1) / 2)
+    shift = layer.rotate @ shear_matrix(layer) @ (layer.scale * (factors - 1) / 2)
     return {
         "scale": (layer.scale * factors)[dims],
         "translate": (layer.translate + shift)[dims],
         "rotate": layer.rotate[square],
-        "shear": _shear(layer)[square],
+        "shear": shear_matrix(layer)[square],
         "affine": layer.affine.affine_matrix[homogeneous],
         "units": [layer.units[dim] for dim in dims],
         "axis_labels": [layer.axis_labels[dim] for dim in dims],

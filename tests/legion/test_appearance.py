@@ -1,0 +1,80 @@
+"""The kernels that describe an image and its blocks, against NumPy."""
+
+import numpy as np
+import pytest
+from scipy import ndimage as ndi
+
+from napari_pulseseg.imaging.grid import Grid
+from napari_pulseseg.legion import appearance, palette
+from napari_pulseseg.legion.channels import Channels
+from napari_pulseseg.legion.slopes import find_slopes
+from napari_pulseseg.legion.surround import surround
+from scenes import clouds, grains
+
+shapes = pytest.mark.parametrize("shape", [(1, 37, 52), (9, 20, 23)])
+
+
+def slopes_of(volume):
+    return [ndi.correlate1d(volume, [-0.5, 0, 0.5], axis, mode="nearest") for axis in range(3)]
+
+
+@shapes
+def test_slopes_are_the_gradient_over_all_channels(shape, narrow_bands):
+    channels = np.random.default_rng(0).normal(size=(2, *shape)).astype(np.float32)
+    smooth = ndi.gaussian_filter(channels, (0, 2, 2, 2), truncate=3)
+    expected = np.sqrt(sum(np.square(slopes_of(channel)).sum(axis=0) for channel in smooth))
+    assert np.allclose(find_slopes(channels, Grid(shape, (1, 1, 1)), 2)[0], expected, atol=1e-5)
+
+
+@shapes
+def test_the_surround_is_a_weighted_blur_that_flips_with_the_image(shape):
+    values, grid = np.float32(clouds(shape, grain=6)), Grid(shape, (1, 1, 1))
+    weights = np.random.default_rng(0).random(shape, np.float32)
+    found = surround(values, weights, grid, 9)
+    expected = ndi.gaussian_filter(values * weights, 9) / ndi.gaussian_filter(weights, 9)
+    assert np.abs(found - expected).mean() < 0.1 * expected.std() + 1
+    flipped = surround(np.flip(values).copy(), np.flip(weights).copy(), grid, 9)
+    assert np.allclose(np.flip(flipped), found, rtol=1e-5)
+
+
+def test_a_point_goes_to_the_nearest_colours_of_the_palette():
+    rng = np.random.default_rng(0)
+    points, weights = rng.normal(size=(900, 3)).astype(np.float32), rng.random(900, np.float32)
+    colours, width = palette.find_palette(points, weights)
+    shares = np.zeros((900, 2 + palette.COLOURS), np.float32)
+    palette.share_out(points, colours, width, shares, 2)
+    far = np.square(points[..., None] - colours).sum(axis=1)
+    expected = np.exp((far.min(axis=1, keepdims=True) - far) / width)
+    assert np.allclose(shares[:, 2:], expected / expected.sum(axis=1, keepdims=True), atol=0.06)
+    assert width == pytest.approx(np.average(far.min(axis=1), weights=weights), rel=0.3)
+
+
+@shapes
+def test_blocks_are_compared_by_the_means_of_their_pixels(shape, narrow_bands):
+    rng, labels = np.random.default_rng(0), grains(shape, 30).astype(np.int32)
+    values, slopes = rng.normal(size=(1, *shape)).astype(np.float32), rng.random(shape, np.float32)
+    channels, grid = Channels(values, None, False), Grid(shape, (1, 1, 1))
+    sums, colours = appearance.describe(labels, 30, slopes, channels, grid, 1)
+    pairs = np.int32([(a, b) for a in range(1, 31) for b in range(a + 1, 31)])
+    size, overlap, turn, gap, _, calm, on_rim = appearance.compare(sums, pairs)
+
+    def ends(values, statistic=ndi.mean):
+        return statistic(values, labels, np.arange(1, 31))[pairs.T - 1]
+
+    def squared_gap(values):
+        return np.square(np.subtract(*values))
+
+    dz, dy, dx = slopes_of(values[0])
+    energy = dz**2 + dy**2 + dx**2
+    tensor = [dy**2 - dx**2, 2 * dy * dx, 2 * dz * dy, 2 * dz * dx, 2 * dz**2]
+    texture = 0.66 * np.log(ends(np.sqrt(energy)) + 0.01)
+    rim = np.pad(
+        np.zeros(np.subtract(shape, (0, 2, 2))), [(0, 0), (1, 1), (1, 1)], constant_values=1
+    )
+    assert np.allclose(colours[pairs.T, 0], ends(values[0]), atol=1e-6)
+    assert np.allclose(size, 1 / (1 / ends(labels > 0, ndi.sum_labels)).sum(axis=0))
+    assert np.allclose(turn, sum(squared_gap(ends(t / (energy + 9e-4))) for t in tensor), atol=1e-5)
+    assert np.allclose(gap, squared_gap(ends(values[0] / 2)) + squared_gap(texture), atol=1e-5)
+    assert np.allclose(calm, ends(slopes, ndi.minimum).sum(axis=0))
+    assert np.array_equal(on_rim, np.not_equal(*ends(rim, ndi.maximum)))
+    assert overlap[gap < np.quantile(gap, 0.03)].mean() > 5 * overlap[gap > np.median(gap)].mean()
