@@ -1,30 +1,13 @@
 """Time the automatic PCNN against a watershed, and measure its peak memory."""
 
 import functools
-import tracemalloc
 
 import numpy as np
 from objects_accuracy import read_cases
-from timing import best_times, data_folder
+from timing import best_times, data_folder, peak_bytes, tiled
 from watershed import watershed
 
 import napari_pulseseg as ps
-
-
-def tiled(image: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """Mirror an image out to a shape."""
-    more = [(0, max(n - have, 0)) for n, have in zip(shape, image.shape, strict=False)]
-    larger = np.pad(image, more + [(0, 0)] * (image.ndim - len(shape)), "symmetric")
-    return larger[tuple(map(slice, shape))].copy()
-
-
-def peak_bytes(job: functools.partial) -> int:
-    """Return the most that NumPy and Numba hold at once, the result included."""
-    tracemalloc.start()
-    job()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
 
 
 def main() -> None:

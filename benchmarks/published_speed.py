@@ -5,20 +5,13 @@ from pathlib import Path
 
 import imageio.v3 as iio
 import numpy as np
-from timing import best_times, data_folder
+from timing import best_times, data_folder, mosaic
 
 import napari_pulseseg as ps
 from napari_pulseseg import published, samples
 
 sys.path[:0] = [str(Path(__file__).parents[1] / "tests" / folder) for folder in ("", "pcnn")]
 from test_deng_ma import stopped  # noqa: E402
-
-
-def mosaic(pictures: list[np.ndarray], side: int) -> np.ndarray:
-    """Tile the pictures' upper left 256 pixels into a square."""
-    count = side // 256
-    tiles = [pictures[n % len(pictures)][:256, :256] for n in range(count * count)]
-    return np.vstack([np.hstack(tiles[row * count :][:count]) for row in range(count)])
 
 
 def row(pictures: list[np.ndarray], side: int) -> dict[str, float]:

@@ -48,6 +48,7 @@ def main() -> None:
         capture(viewer, widget, title.lower())
     viewer.close()
     network()
+    oscillators()
 
 
 def network() -> None:
@@ -58,6 +59,17 @@ def network() -> None:
     _, widget = viewer.window.add_plugin_dock_widget("napari-pulseseg", next(iter(DEMOS)))
     widget.network.value = True
     capture(viewer, widget, "network")
+    viewer.close()
+
+
+def oscillators() -> None:
+    """Save a picture of the regions widget running the oscillators."""
+    viewer = napari.Viewer()
+    viewer.window.resize(1280, 800)
+    viewer.open_sample("napari-pulseseg", "letters")
+    _, widget = viewer.window.add_plugin_dock_widget("napari-pulseseg", "Segment regions (LEGION)")
+    widget.model.value = "oscillators"
+    capture(viewer, widget, "oscillators")
     viewer.close()
 
 

@@ -48,7 +48,7 @@ def grains(shape=(120, 140), count=12, seed=0, spacing=1):
 
 
 def agreement(labels, truth):
-    """The share of the truth's pixels that lie in a region and a truth that are each other's best."""
+    """The share of the truth's pixels that neither a false split nor a false merge costs."""
     shared = np.zeros((labels.max() + 1, truth.max() + 1))
     np.add.at(shared, (labels[truth > 0], truth[truth > 0]), 1)
     return min(shared.max(axis=0).sum(), shared.max(axis=1).sum()) / shared.sum()

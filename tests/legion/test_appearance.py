@@ -44,8 +44,8 @@ def test_a_point_goes_to_the_nearest_colours_of_the_palette():
     shares = np.zeros((900, 2 + palette.COLOURS), np.float32)
     palette.share_out(points, colours, width, shares, 2)
     far = np.square(points[..., None] - colours).sum(axis=1)
-    expected = np.exp((far.min(axis=1, keepdims=True) - far) / width)
-    assert np.allclose(shares[:, 2:], expected / expected.sum(axis=1, keepdims=True), atol=0.06)
+    expected = np.maximum(1 - (far - far.min(axis=1, keepdims=True)) / (8 * width), 0) ** 8
+    assert np.allclose(shares[:, 2:], expected / expected.sum(axis=1, keepdims=True), atol=1e-4)
     assert width == pytest.approx(np.average(far.min(axis=1), weights=weights), rel=0.3)
 
 
@@ -56,7 +56,7 @@ def test_blocks_are_compared_by_the_means_of_their_pixels(shape, narrow_bands):
     channels, grid = Channels(values, None, False), Grid(shape, (1, 1, 1))
     sums, colours = appearance.describe(labels, 30, slopes, channels, grid, 1)
     pairs = np.int32([(a, b) for a in range(1, 31) for b in range(a + 1, 31)])
-    size, overlap, turn, gap, _, calm, on_rim = appearance.compare(sums, pairs)
+    size, overlap, turn, gap, _, calm, on_rim, rough = appearance.compare(sums, pairs)
 
     def ends(values, statistic=ndi.mean):
         return statistic(values, labels, np.arange(1, 31))[pairs.T - 1]
@@ -67,14 +67,16 @@ def test_blocks_are_compared_by_the_means_of_their_pixels(shape, narrow_bands):
     dz, dy, dx = slopes_of(values[0])
     energy = dz**2 + dy**2 + dx**2
     tensor = [dy**2 - dx**2, 2 * dy * dx, 2 * dz * dy, 2 * dz * dx, 2 * dz**2]
-    texture = 0.66 * np.log(ends(np.sqrt(energy)) + 0.01)
+    texture = np.log(ends(np.sqrt(energy)) + 0.01)
     rim = np.pad(
         np.zeros(np.subtract(shape, (0, 2, 2))), [(0, 0), (1, 1), (1, 1)], constant_values=1
     )
     assert np.allclose(colours[pairs.T, 0], ends(values[0]), atol=1e-6)
     assert np.allclose(size, 1 / (1 / ends(labels > 0, ndi.sum_labels)).sum(axis=0))
     assert np.allclose(turn, sum(squared_gap(ends(t / (energy + 9e-4))) for t in tensor), atol=1e-5)
-    assert np.allclose(gap, squared_gap(ends(values[0] / 2)) + squared_gap(texture), atol=1e-5)
+    assert np.allclose(gap, squared_gap(ends(values[0] / 2)), atol=1e-5)
+    assert np.allclose(rough, squared_gap(texture), atol=1e-5)
     assert np.allclose(calm, ends(slopes, ndi.minimum).sum(axis=0))
     assert np.array_equal(on_rim, np.not_equal(*ends(rim, ndi.maximum)))
-    assert overlap[gap < np.quantile(gap, 0.03)].mean() > 5 * overlap[gap > np.median(gap)].mean()
+    shares = sums[1:, appearance._PALETTE :][:, : palette.COLOURS] / sums[1:, :1]
+    assert np.allclose(overlap, np.sqrt(shares[pairs.T - 1].prod(axis=0)).sum(axis=1), atol=1e-5)

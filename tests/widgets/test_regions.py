@@ -98,7 +98,7 @@ def test_the_oscillators_run_on_the_square_in_view(viewer, dock, run, qtbot):
     viewer.dims.set_point(0, 1)
     viewer.scene.camera.center = image.data_to_world((1, 67.5, 37.5))[1:]
     widget = dock("regions")
-    widget.model.value, widget.side.value = "oscillators", 16
+    widget.model.value, widget.axes.value, widget.side.value = "oscillators", "TYX", 16
     widget.settings["periods"].value = 5
     for _ in range(2):
         stack = run(widget, image)

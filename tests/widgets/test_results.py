@@ -136,7 +136,7 @@ def test_regions_of_a_colour_image(viewer, dock, run):
     colour = np.dstack([spots(), spots(), spots() // 2])
     image = viewer.add_image(colour, rgb=True, **PLACED)
     labels = run(dock("regions"))
-    assert np.array_equal(labels.data, ps.segment_regions(colour))
+    assert np.array_equal(labels.data, ps.segment_regions(colour, spacing=image.scale))
     assert_lies_on(labels, image)
 
 

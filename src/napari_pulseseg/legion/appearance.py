@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from ..imaging.compiled import Floats, Integers, kernel, summing_kernel
-from ..imaging.filters import gaussian
 from ..imaging.grid import Grid
 from ..imaging.progress import checkpoint
 from ..imaging.threads import bands
@@ -13,51 +12,51 @@ from .channels import Channels
 from .palette import COLOURS, find_palette, share_out
 
 _SMOOTH, _UNDIRECTED = 0.01, 0.03  # slopes, in standard deviations of the image a pixel
-_LIGHTNESS, _TEXTURE = 0.5, 0.33  # beside colour
+_LIGHTNESS, _ROUGHNESS, _GRAIN = 0.5, 0.33, 0.2  # their weights beside colour
 
-# A block's columns. The features are its channels and its texture, and the calm is its leader's
-# slope. Until the features are known, the column of their squares holds the texture.
-_SIZE, _SQUARES, _ON_RIM, _CALM, _DIRECTION, _PALETTE = 0, 1, 2, 3, 4, 9
-_FEATURES = _PALETTE + COLOURS
+# A block's columns. The squares are its colour's, and the calm is its leader's slope.
+_SIZE, _SQUARES, _ON_RIM, _CALM, _ROUGH, _DIRECTION, _PALETTE = 0, 1, 2, 3, 4, 5, 10
+_COLOUR = _PALETTE + COLOURS
 
 
 def describe(
     labels: Integers, count: int, slopes: Floats, channels: Channels, grid: Grid, scale: float
 ) -> tuple[Floats, Floats]:
     """Return each first block's sums, with sizes in pixels of this scale, and its mean colour."""
-    values = channels.values
-    fine = channels.grey if scale <= 1 else gaussian(channels.grey, grid.pixels(scale / 2))
+    values, grey = channels.values, channels.grey
     gains = np.float32(scale / 2) / np.array(grid.steps, np.float32)
     totals = np.zeros((count + 1, _PALETTE + len(values)))
     totals[:, _CALM] = np.inf
     for rows in bands(math.prod(grid.shape[:2]), grid.shape[2]):
         checkpoint()
-        _add_pixels(labels, values, fine, slopes, gains, rows.start, rows.stop, totals)
+        _add_pixels(labels, values, grey, slopes, gains, rows.start, rows.stop, totals)
     totals[labels[:, [0, -1]], _ON_RIM] = totals[labels[..., [0, -1]], _ON_RIM] = 1
     totals[0] = 0  # the unknown pixels
     totals[:, _CALM] *= totals[:, _SIZE]
     means = (totals / np.maximum(totals[:, :1], 1)).astype(np.float32)
     sizes = (totals[:, _SIZE] * grid.voxel(scale)).astype(np.float32)
-    texture = _TEXTURE * np.log(means[:, _SQUARES] + _SMOOTH)
-    features = np.column_stack([means[:, _PALETTE:], texture])
-    features[:, 0] *= _LIGHTNESS if channels.colour or len(values) == 1 else 1
+    means[:, _ROUGH] = np.log(means[:, _ROUGH] + _SMOOTH)
+    colour = means[:, _PALETTE:].copy()
+    colour[:, 0] *= _LIGHTNESS if channels.colour or len(values) == 1 else 1
+    direction = means[:, _DIRECTION : _PALETTE if grid.ndim == 3 else _DIRECTION + 2]
+    points = np.column_stack([colour, _ROUGHNESS * means[:, _ROUGH], _GRAIN * direction])
 
-    sums = np.empty((count + 1, _FEATURES + features.shape[1]), np.float32)
-    share_out(features, *find_palette(features, sizes), sums, _PALETTE)
-    features[:, -1] *= 2  # texture is steadier in a block's mean than from one leader to the next
-    sums[:, :_PALETTE], sums[:, _FEATURES:] = means[:, :_PALETTE], features
-    sums[:, _SQUARES] = np.einsum("ij,ij->i", features, features)
+    sums = np.empty((count + 1, _COLOUR + len(values)), np.float32)
+    share_out(points, *find_palette(points, sizes), sums, _PALETTE)
+    sums[:, :_PALETTE], sums[:, _COLOUR:] = means[:, :_PALETTE], colour
+    sums[:, _SQUARES] = np.einsum("ij,ij->i", colour, colour)
     sums *= sizes[:, None]
     return sums, means[:, _PALETTE:].copy()
 
 
 def compare(sums: Floats, pairs: Integers) -> Floats:
-    """Return seven rows, with a column for each pair of blocks.
+    """Return eight rows, with a column for each pair of blocks.
 
     They are the harmonic size, the palettes' overlap (Bhattacharyya), the squared gaps in direction
-    and in the features, the summed variance and calm, and whether just one is on the image's rim.
+    and colour, the summed variance and calm, whether just one is on the image's rim, and the
+    squared gap in the logarithm of roughness.
     """
-    return _compare(_means(sums, _FEATURES), pairs)
+    return _compare(_means(sums, _COLOUR), pairs)
 
 
 @kernel
@@ -93,7 +92,7 @@ def _add_pixels(
         for x in range(width):
             own = np.uint32(labels[z, y, x])
             totals[own, _SIZE] += 1
-            totals[own, _SQUARES] += terms[0, x]
+            totals[own, _ROUGH] += terms[0, x]
             totals[own, _CALM] = min(totals[own, _CALM], slopes[z, y, x])
             totals[own, _DIRECTION] += terms[1, x]
             totals[own, _DIRECTION + 1] += terms[2, x]
@@ -104,20 +103,20 @@ def _add_pixels(
 
 
 @kernel
-def _means(sums: Floats, features: int) -> Floats:
-    """Return 1 / size, the features' variance, the palette's square roots, and other means.
+def _means(sums: Floats, colour: int) -> Floats:
+    """Return 1 / size, the colour's variance, the palette's square roots, and other means.
 
-    The features' column is an argument, since a loop of a fixed length is not vectorised.
+    The colour's column is an argument, since a loop of a fixed length is not vectorised.
     """
     means = np.empty_like(sums)
     for block in range(len(sums)):
         share = np.float32(1) / sums[block, _SIZE]
         for column in range(_PALETTE):
             means[block, column] = sums[block, column] * share
-        for column in range(_PALETTE, features):
+        for column in range(_PALETTE, colour):
             means[block, column] = np.sqrt(sums[block, column] * share)
         variance = means[block, _SQUARES]
-        for column in range(_FEATURES, sums.shape[1]):
+        for column in range(_COLOUR, sums.shape[1]):
             means[block, column] = mean = sums[block, column] * share
             variance -= mean * mean
         means[block, _SIZE], means[block, _SQUARES] = share, max(variance, 0)
@@ -126,19 +125,20 @@ def _means(sums: Floats, features: int) -> Floats:
 
 @summing_kernel
 def _compare(means: Floats, pairs: Integers) -> Floats:
-    terms = np.empty((7, len(pairs)), np.float32)
+    terms = np.empty((8, len(pairs)), np.float32)
     for pair in range(len(pairs)):
         a, b = np.uint32(pairs[pair, 0]), np.uint32(pairs[pair, 1])
         overlap = turn = gap = np.float32(0)
-        for column in range(_PALETTE, _FEATURES):
+        for column in range(_PALETTE, _COLOUR):
             overlap += means[a, column] * means[b, column]
         for column in range(_DIRECTION, _PALETTE):
             turn += (means[a, column] - means[b, column]) ** 2
-        for column in range(_FEATURES, means.shape[1]):
+        for column in range(_COLOUR, means.shape[1]):
             gap += (means[a, column] - means[b, column]) ** 2
         terms[0, pair] = np.float32(1) / (means[a, _SIZE] + means[b, _SIZE])
         terms[1, pair], terms[2, pair], terms[3, pair] = overlap, turn, gap
         terms[4, pair] = means[a, _SQUARES] + means[b, _SQUARES]
         terms[5, pair] = means[a, _CALM] + means[b, _CALM]
         terms[6, pair] = (means[a, _ON_RIM] > 0) != (means[b, _ON_RIM] > 0)
+        terms[7, pair] = (means[a, _ROUGH] - means[b, _ROUGH]) ** 2
     return terms

@@ -14,7 +14,8 @@ from .slopes import noise_variance
 
 # Shadows and shading change lightness within a region, so colour counts for more.
 _RED_GREEN, _YELLOW_BLUE = 1.6, 1.3
-_OUTLIER, _CLIPPINGS = 10, 4  # what lies this many deviations out is held there, so many times
+_OUTLIER, _KNEE = 10, 2  # in standard deviations
+_NARROWEST = 1e-3  # of the range: on a ground with no noise, everything else would be an outlier
 _NOISE_WEIGHT = 40  # a channel of noise alone is given about a sixth of a clean one's weight
 
 
@@ -35,7 +36,7 @@ class Channels(NamedTuple):
     def in_grey(self, dark: bool) -> "Channels":
         """Return that one channel, as its negative if what is dark should be high."""
         grey = self.grey * np.float32(-1 if dark else 1)
-        grey /= math.sqrt(_centre(grey, self.known)) or 1
+        _standardise(grey[None], self.known)
         return Channels(np.clip(grey, -_OUTLIER, _OUTLIER, out=grey)[None], self.known, False)
 
 
@@ -58,24 +59,34 @@ def read_channels(frame: Frame) -> Channels:
         spread(lambda b: _oppose(*flat[:, b]), bands(flat.shape[1], at_least=2**19))
     elif len(values) > 1:
         for channel in values:
-            spread_and_noise = _centre(channel, known) + _NOISE_WEIGHT * noise_variance(channel)
-            channel /= math.sqrt(spread_and_noise) or 1
-    values /= math.sqrt(sum(_centre(channel, known) for channel in values)) or 1
+            _standardise(channel[None], known)
+            channel /= math.sqrt(1 + _NOISE_WEIGHT * noise_variance(channel))
+    _standardise(values, known)
     return Channels(values, known, frame.rgb)
 
 
-def _centre(channel: Floats, known: Mask | None) -> float:
-    """Take the known pixels' mean from a channel, and return their variance, without debris."""
+def _standardise(values: Floats, known: Mask | None) -> None:
+    """Centre channels and scale them together. If there is debris, compress what lies far out."""
+    variances, farthest = zip(*(_centre(channel, known) for channel in values), strict=True)
+    deviation = math.sqrt(sum(variances)) or 1
+    if max(farthest) <= _OUTLIER * deviation:
+        values /= deviation
+    else:
+        values /= _KNEE * deviation
+        np.multiply(np.arcsinh(values, out=values), _KNEE, out=values)
+
+
+def _centre(channel: Floats, known: Mask | None) -> tuple[float, float]:
+    """Take away the mean. Return the variance without outliers, and how far the farthest lies."""
     sample = channel.reshape(-1) if known is None else channel[known]
-    low, high = (float(sample.min()), float(sample.max())) if len(sample) else (0.0, 0.0)
-    for _ in range(_CLIPPINGS):
+    low, high = ends = (float(sample.min()), float(sample.max())) if len(sample) else (0.0, 0.0)
+    while True:
         mean, variance = _moments(sample, np.float32(low), np.float32(high))
-        reach = _OUTLIER * math.sqrt(variance)
+        reach = max(_OUTLIER * math.sqrt(variance), _NARROWEST * (ends[1] - ends[0]))
         if max(high - mean, mean - low) <= 1.2 * reach:
-            break
-        low, high = mean - reach, mean + reach
-    channel -= mean
-    return variance
+            channel -= mean
+            return variance, max(ends[1] - mean, mean - ends[0])
+        low, high = max(low, mean - reach), min(high, mean + reach)
 
 
 @summing_kernel

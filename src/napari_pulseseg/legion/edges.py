@@ -25,6 +25,7 @@ _MIXTURE, _ENCLOSURE, _RIM = 4.0, 2.0, 0.5  # the weights of three kinds of evid
 _TYPICAL_AREA, _TYPICAL_EVIDENCE = 3400, 3.33  # together they make a cost of 0
 _LARGEST_AREA = 50_000  # size alone should not keep the parts of one wide ground apart
 _SMALL_IMAGE = 150_000  # pixels: a smaller image is taken to have smaller regions
+_SAMPLE = 300  # pixels: a smaller block says little of a texture
 _SPECK = 25  # pixels: less than the blur covers, such as the spot where four regions meet
 _TRUST = np.array([1, 0.4, 2.2], np.float32)  # in the evidence, against size: one network each
 
@@ -90,16 +91,18 @@ def _costs(depth: float, typical: float, speck: float, blocks: Blocks) -> Floats
 def _weigh(terms: Floats, borders: Floats, shares: Floats) -> tuple[Floats, Floats]:
     """Return the evidence that multiplies, and the evidence that adds."""
     f = np.float32  # plain numbers would make these loops of doubles, and twice as slow
-    overlap, turn, gap = terms[1], terms[2], terms[3]
-    variance, calm, on_rim = terms[4], terms[5], terms[6]
+    size, overlap, turn, gap = terms[0], terms[1], terms[2], terms[3]
+    variance, calm, on_rim, rough = terms[4], terms[5], terms[6], terms[7]
     odds, adding = np.empty_like(shares), np.empty_like(shares)
     for i in range(len(shares)):
         relative, slope = borders[3 * i + 1] / borders[3 * i], borders[3 * i + 2] / borders[3 * i]
+        texture = (turn[i] + rough[i] / f(2)) * size[i] / (size[i] + f(_SAMPLE))
+        edge = relative + texture + f(0.3)
         crisp = f(1) + (slope / (f(5) * (calm[i] + f(_CALM)))) ** 2  # an edge between flat blocks
-        distinct = f(1) + gap[i] / (f(16) * variance[i] + f(0.08))
-        gradual = f(1) + gap[i] / (f(100) * slope**2 + f(1e-6))  # more than the edge can explain
+        distinct = f(1) + gap[i] / (f(20) * variance[i] + f(0.003))
+        gradual = f(1) + gap[i] / (f(50) * slope**2 + f(1e-6))  # more than the edge can explain
         grain = np.sqrt(np.sqrt(turn[i]) + f(0.2))
-        odds[i] = (relative + f(0.3)) ** 4 * crisp * distinct**2 * grain / gradual
+        odds[i] = edge**4 * crisp * distinct**2 * grain / gradual
     for i in range(len(shares)):
         adding[i] = (
             f(_MIXTURE) * (f(1) - overlap[i])

@@ -2,12 +2,13 @@
 
 import functools
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from ..imaging.compiled import Floats, Integers, kernel
 from ..imaging.contacts import find_contacts
-from ..imaging.filters import gaussian, noise_gain
+from ..imaging.filters import gaussian, maximum, minimum, noise_gain
 from ..imaging.grid import Grid
 from .blocks import Blocks, Network, log_section, outline_shares, thickness
 from .channels import Channels
@@ -16,16 +17,17 @@ from .slopes import FINEST, find_ridge_smoothing, noise_variance
 from .surround import surround
 
 _FLAT = 0.002  # of the image's standard deviation
-_RIDGE, _GROUND, _STAIN = 5, 45, 20  # sigmas: the widths over which each is measured
+_RIDGE, _PLATEAU, _GROUND, _STAIN = 5, 12, 45, 20  # sigmas: the widths over which each is measured
 _LOCAL, _FAINTEST = 0.75, 0.2  # how far the contrast follows the stain nearby, and down to what
 _NOISE_SIGMAS = 7  # the least contrast
 # From here on, heights are 0 in a cell and 1 on a typical membrane.
 _HIGHEST = 1.2  # a dense spot should not make up for a gap
 # How softly a border's lowest point is taken: the first finds a leak, and the last is near a mean.
 _SOFTNESS = np.array([0.07, 0.19, 0.5], np.float32)
-_THRESHOLD, _CLUTTER, _MOST_CLUTTER = 0.128, 1.35, 0.3
+_THRESHOLD, _CLUTTER, _MOST_CLUTTER = 0.118, 1.35, 0.3
 _ENCLOSURE, _LENGTH = 0.5, 0.04  # a border that is long, or most of an outline, is seldom real
 _CORE, _SPECK = 0.5, 1.5  # a small block with little below this height is part of a membrane
+_DENSE = 0.6  # two blocks higher than this are parts of one dense body
 _COST_A_HEIGHT = 20
 # Each network's softness, its weights for the ridge and for the blocks' own height, and an offset
 # that evens these out.
@@ -70,7 +72,9 @@ def _normalise(heights: Floats, channels: Channels, grid: Grid, sigma: float) ->
     ridges = gaussian(heights, grid.pixels(_RIDGE * sigma))
     np.subtract(heights, ridges, out=ridges)
     low = heights <= surround(heights, known, grid, _GROUND * sigma)
-    heights -= surround(heights, low if known is None else low & known, grid, _GROUND * sigma)
+    ground = surround(heights, low if known is None else low & known, grid, _GROUND * sigma)
+    heights -= np.maximum(ground, _plateaus(heights, grid.whole(_PLATEAU * sigma)), out=ground)
+    del low, ground
 
     weights = np.square(np.maximum(ridges, 0))
     if known is not None:
@@ -84,6 +88,15 @@ def _normalise(heights: Floats, channels: Channels, grid: Grid, sigma: float) ->
     np.maximum(contrast, _NOISE_SIGMAS * noise, out=contrast)
     np.clip(np.divide(heights, contrast, out=heights), -1, _HIGHEST, out=heights)
     return np.divide(ridges, contrast, out=ridges)
+
+
+def _plateaus(heights: Floats, reach: Sequence[int]) -> Floats:
+    """Return an opening, which follows the step at a tissue's rim, and a slope out of the image."""
+    _, y, x = reach
+    padded = np.pad(heights, [(0, 0), (y, y), (x, x)], "edge")
+    return maximum(minimum(padded, reach), reach)[
+        :, y : y + heights.shape[1], x : x + heights.shape[2]
+    ]
 
 
 @kernel
@@ -106,9 +119,11 @@ def _costs(depth: float, threshold: float, blocks: Blocks) -> Floats:
     soft = choice.astype(np.intp)
     lowest = -_SOFTNESS[soft] * np.log(borders[np.arange(len(soft)), 2 + soft] / area)
     size, core = (np.exp(log_section(np.minimum(a[k], b[k]) + 0.3, 3, depth)) for k in (0, 2))
-    rise = lowest + ridged * borders[:, 1] / area - inside * (a[1] / a[0] + b[1] / b[0]) / 2
+    one, other = a[1] / a[0], b[1] / b[0]
+    rise = lowest + ridged * borders[:, 1] / area - inside * (one + other) / 2
     doubt = (
-        _ENCLOSURE * outline_shares(pairs, borders, len(sums))
+        _DENSE * np.maximum(np.minimum(one, other) - _DENSE, 0)
+        + _ENCLOSURE * outline_shares(pairs, borders, len(sums))
         + _LENGTH * (log_section(area, 2, depth) - 3)
         + _SPECK / (size + core * core)
     )

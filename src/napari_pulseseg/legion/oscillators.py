@@ -41,7 +41,7 @@ class Oscillations:
     times
         Each sample's time, in periods.
     activity
-        x as (sample, Y, X). An oscillator is active while it is above 0.
+        x, as one plane a sample. An oscillator is active while it is above 0.
     inhibitor
         z at each sample.
     blocks

@@ -13,6 +13,7 @@ _FEWEST_SIGMAS = 40  # across the image
 # As smoothing grows, the gradient's energy falls with a power of it: 0 within blurred edges, 1 at
 # sharp ones, and 4 in white noise.
 _BLURRED, _NOISY, _NOISY_RIDGES = 0.6, 3.0, 2.6
+_POWER = 1.55  # 2 would treat all widths alike, and let bundles of membranes outweigh single ones
 _PROBE = 1.5  # membranes stand out most at this many times the smoothing that suits them
 
 
@@ -33,7 +34,7 @@ def find_slopes(channels: Floats, grid: Grid, sigma: float | None) -> tuple[Floa
 def find_ridge_smoothing(grey: Floats, grid: Grid) -> float:
     """Return the smoothing for the thin, high lines of an image.
 
-    Their curvature is skewed, most so at their own width. That of noise and edges is not.
+    Their curvature is skewed, most so at their own width. That of noise, edges and spots is not.
     """
     best, found, scratch = 0.0, None, np.zeros_like(grey)
     for sigma in FINEST * 2 ** (np.arange(-3, 4) / 2):
@@ -41,7 +42,7 @@ def find_ridge_smoothing(grey: Floats, grid: Grid) -> float:
             break
         probe = _PROBE * sigma
         slope, bend, skew = _add_slopes(gaussian(grey, grid.pixels(probe)), grid.steps, scratch)
-        strength = -np.cbrt(skew) * probe**2
+        strength = -np.cbrt(skew) * probe**_POWER
         if found and strength < 0.8 * best:
             break
         # Clean lines of one pixel are nearly as rough as noise, but far more skewed.
@@ -75,26 +76,29 @@ def _add_slopes(volume: Floats, steps: tuple[float, ...], energy: Floats) -> Flo
 
 @summing_kernel
 def _slopes(volume: Floats, gains: Floats, first: int, last: int, energy: Floats) -> Floats:
-    """Add up the squared gradient; in the plane, sum it and the Laplacian's square and cube."""
+    """Add up the squared gradient. In the plane, sum it, the squared Laplacian, and the skew.
+
+    With principal curvatures a and b, the skew is (a + b)(a - b)², so round spots have none.
+    """
     depth, height, width = volume.shape
-    line, sums, half = np.empty(width + 2, np.float32), np.zeros(3), np.float32(0.5)
-    gz, gy, gx = gains
+    line, fall = np.empty(width + 2, np.float32), np.empty(width + 2, np.float32)
+    sums, half, (gz, gy, gx) = np.zeros(3), np.float32(0.5), gains
     for row in range(first, last):
         z, y = divmod(row, height)
         here, out = volume[z, y], energy[z, y]
         up, down = volume[z, max(y - 1, 0)], volume[z, min(y + 1, height - 1)]
         below, above = volume[max(z - 1, 0), y], volume[min(z + 1, depth - 1), y]
         for x in range(width):
-            line[x + 1] = here[x]
-        line[0], line[-1] = here[0], here[-1]
+            line[x + 1], fall[x + 1] = here[x], (down[x] - up[x]) * half * gy
+        line[0], line[-1], fall[0], fall[-1] = line[1], line[-2], fall[1], fall[-2]
         slope = bend = skew = np.float32(0)
         for x in range(width):
-            dz, dy = (above[x] - below[x]) * half * gz, (down[x] - up[x]) * half * gy
+            dz, dy = (above[x] - below[x]) * half * gz, fall[x + 1]
             dx, twice = (line[x + 2] - line[x]) * half * gx, here[x] + here[x]
-            curve = (up[x] + down[x] - twice) * gy * gy + (line[x] + line[x + 2] - twice) * gx * gx
+            yy, xx = (up[x] + down[x] - twice) * gy * gy, (line[x] + line[x + 2] - twice) * gx * gx
             out[x] += dy * dy + dx * dx + dz * dz
-            slope, bend = slope + (dy * dy + dx * dx), bend + curve * curve
-            skew += curve * curve * curve
+            slope, bend = slope + (dy * dy + dx * dx), bend + (yy + xx) ** 2
+            skew += (yy + xx) * ((yy - xx) ** 2 + ((fall[x + 2] - fall[x]) * gx) ** 2)
         sums[0] += slope
         sums[1] += bend
         sums[2] += skew

@@ -81,7 +81,8 @@ def oscillate(
     require_memory(
         4 * size * oscillators.frame_count(periods), "This number of periods", "run fewer"
     )
-    grey = stack.restore_frame(stack.read(stack.frames[0]).stretched())
+    grey = stack.read(stack.frames[0]).stretched()[0]
+    grey = grey.T if stack.axes.index("X") < stack.axes.index("Y") else grey
     known = grey[np.isfinite(grey)]
     level = threshold_otsu(known) if known.size and np.ptp(known) else np.nan
     stimulated = np.ascontiguousarray(grey > level if polarity == "bright" else grey <= level)

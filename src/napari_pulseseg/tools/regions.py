@@ -69,8 +69,8 @@ def segment_regions(
     --------
     >>> import numpy as np
     >>> halves = np.repeat([40, 90], 30) + np.random.default_rng(0).normal(0, 5, (60, 60))
-    >>> segment_regions(halves)[20, 27:33]
-    array([1, 1, 1, 2, 2, 2], dtype=int32)
+    >>> np.bincount(segment_regions(halves).ravel())
+    array([   0, 1800, 1800])
     """
     stack = Stack(image, axes, channel=channel, spacing=spacing, mask=mask)
     sigma = _in_pixels(smoothing, stack)
