@@ -56,7 +56,7 @@ def test_blocks_are_compared_by_the_means_of_their_pixels(shape, narrow_bands):
     channels, grid = Channels(values, None, False), Grid(shape, (1, 1, 1))
     sums, colours = appearance.describe(labels, 30, slopes, channels, grid, 1)
     pairs = np.int32([(a, b) for a in range(1, 31) for b in range(a + 1, 31)])
-    size, overlap, turn, gap, _, calm, on_rim, rough = appearance.compare(sums, pairs)
+    size, overlap, turn, gap, _, calm, on_rim, rough, smaller = appearance.compare(sums, pairs)
 
     def ends(values, statistic=ndi.mean):
         return statistic(values, labels, np.arange(1, 31))[pairs.T - 1]
@@ -76,6 +76,7 @@ def test_blocks_are_compared_by_the_means_of_their_pixels(shape, narrow_bands):
     assert np.allclose(turn, sum(squared_gap(ends(t / (energy + 9e-4))) for t in tensor), atol=1e-5)
     assert np.allclose(gap, squared_gap(ends(values[0] / 2)), atol=1e-5)
     assert np.allclose(rough, squared_gap(texture), atol=1e-5)
+    assert np.allclose(smaller, ends(labels > 0, ndi.sum_labels).min(axis=0))
     assert np.allclose(calm, ends(slopes, ndi.minimum).sum(axis=0))
     assert np.array_equal(on_rim, np.not_equal(*ends(rim, ndi.maximum)))
     shares = sums[1:, appearance._PALETTE :][:, : palette.COLOURS] / sums[1:, :1]

@@ -50,11 +50,11 @@ def describe(
 
 
 def compare(sums: Floats, pairs: Integers) -> Floats:
-    """Return eight rows, with a column for each pair of blocks.
+    """Return nine rows, with a column for each pair of blocks.
 
     They are the harmonic size, the palettes' overlap (Bhattacharyya), the squared gaps in direction
-    and colour, the summed variance and calm, whether just one is on the image's rim, and the
-    squared gap in the logarithm of roughness.
+    and colour, the summed variance and calm, whether just one is on the image's rim, the squared
+    gap in the logarithm of roughness, and the smaller size.
     """
     return _compare(_means(sums, _COLOUR), pairs)
 
@@ -125,7 +125,7 @@ def _means(sums: Floats, colour: int) -> Floats:
 
 @summing_kernel
 def _compare(means: Floats, pairs: Integers) -> Floats:
-    terms = np.empty((8, len(pairs)), np.float32)
+    terms = np.empty((9, len(pairs)), np.float32)
     for pair in range(len(pairs)):
         a, b = np.uint32(pairs[pair, 0]), np.uint32(pairs[pair, 1])
         overlap = turn = gap = np.float32(0)
@@ -141,4 +141,5 @@ def _compare(means: Floats, pairs: Integers) -> Floats:
         terms[5, pair] = means[a, _CALM] + means[b, _CALM]
         terms[6, pair] = (means[a, _ON_RIM] > 0) != (means[b, _ON_RIM] > 0)
         terms[7, pair] = (means[a, _ROUGH] - means[b, _ROUGH]) ** 2
+        terms[8, pair] = np.float32(1) / max(means[a, _SIZE], means[b, _SIZE])
     return terms

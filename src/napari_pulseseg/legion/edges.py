@@ -26,7 +26,7 @@ _TYPICAL_AREA, _TYPICAL_EVIDENCE = 3400, 3.33  # together they make a cost of 0
 _LARGEST_AREA = 50_000  # size alone should not keep the parts of one wide ground apart
 _SMALL_IMAGE = 150_000  # pixels: a smaller image is taken to have smaller regions
 _SAMPLE = 300  # pixels: a smaller block says little of a texture
-_SPECK = 25  # pixels: less than the blur covers, such as the spot where four regions meet
+_SPECK = 60  # pixels: the blur makes a smaller block of the spot where four regions meet
 _TRUST = np.array([1, 0.4, 2.2], np.float32)  # in the evidence, against size: one network each
 
 
@@ -45,7 +45,7 @@ def couple(channels: Channels, grid: Grid, sigma: float | None) -> Network:
     depth = thickness(grid, scale)
     area = math.exp(log_section(np.maximum(sums[:, 0].sum(), 1), 3, depth))
     typical = math.log(_TYPICAL_AREA * math.sqrt(min(area / _SMALL_IMAGE, 1)))
-    costs = functools.partial(_costs, depth, typical, min(_SPECK, area / 100))
+    costs = functools.partial(_costs, depth, typical, math.log(min(_SPECK, area / 50)))
     return Network(labels, Blocks.of(sums, pairs, borders), costs, len(_TRUST), sigma)
 
 
@@ -84,7 +84,10 @@ def _costs(depth: float, typical: float, speck: float, blocks: Blocks) -> Floats
     odds, evidence = _weigh(terms, borders.reshape(-1), outline_shares(pairs, borders, len(sums)))
     evidence += np.log(odds)
     areas = np.minimum(log_section(terms[0], 3, depth), math.log(_LARGEST_AREA))
-    return np.asarray(areas - typical - (speck / terms[0]) ** 2 + _TRUST.take(voter) * evidence)
+    costs = areas - typical + _TRUST.take(voter) * evidence
+    # Whatever the evidence, a speck joins something; it only decides what.
+    smaller = log_section(terms[8], 3, depth)
+    return np.asarray(np.minimum(costs, np.maximum(15 * (smaller - speck), -4) + costs / 20))
 
 
 @kernel

@@ -81,7 +81,20 @@ def _vote(blocks: Blocks, costs: Costs, voters: int) -> Floats:
     everyone = range(voters)
     teams = [everyone[band] for band in bands(voters, 8 * len(blocks.pairs))]
     votes = spread(lambda team: joining_costs(blocks.copies(team), costs, _VOTING), teams)
-    return np.asarray(np.concatenate(votes).reshape(voters, len(blocks.pairs)).mean(axis=0))
+    return _mean_vote(np.concatenate(votes).reshape(voters, -1), blocks.pairs, len(blocks.sums))
+
+
+def _mean_vote(votes: Floats, pairs: Integers, count: int) -> Floats:
+    """Average the votes, but let no block stay alone because each network gives it to another.
+
+    So its cheapest border costs no more than the networks' own first choices do on average.
+    """
+    mean, least = votes.mean(axis=0), np.full((len(votes) + 1, count), np.inf, np.float32)
+    for row, costs in zip(least, (mean, *votes), strict=True):
+        np.minimum.at(row, pairs.ravel(), costs.repeat(2))
+    ends = pairs.T
+    offers = np.where(mean == least[0].take(ends), least[1:].mean(axis=0).take(ends), mean)
+    return np.asarray(np.minimum(mean, offers.min(axis=0)))
 
 
 def _count(blocks: Blocks, votes: Floats) -> Floats:

@@ -2,7 +2,6 @@
 
 import functools
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -73,8 +72,9 @@ def _normalise(heights: Floats, channels: Channels, grid: Grid, sigma: float) ->
     np.subtract(heights, ridges, out=ridges)
     low = heights <= surround(heights, known, grid, _GROUND * sigma)
     ground = surround(heights, low if known is None else low & known, grid, _GROUND * sigma)
-    heights -= np.maximum(ground, _plateaus(heights, grid.whole(_PLATEAU * sigma)), out=ground)
-    del low, ground
+    reach = grid.whole(_PLATEAU * sigma)  # an opening follows the step at the rim of a tissue
+    heights -= np.maximum(ground, maximum(minimum(heights, reach), reach), out=ground)
+    del low, ground  # the peak of memory is still to come
 
     weights = np.square(np.maximum(ridges, 0))
     if known is not None:
@@ -90,18 +90,9 @@ def _normalise(heights: Floats, channels: Channels, grid: Grid, sigma: float) ->
     return np.divide(ridges, contrast, out=ridges)
 
 
-def _plateaus(heights: Floats, reach: Sequence[int]) -> Floats:
-    """Return an opening, which follows the step at a tissue's rim, and a slope out of the image."""
-    _, y, x = reach
-    padded = np.pad(heights, [(0, 0), (y, y), (x, x)], "edge")
-    return maximum(minimum(padded, reach), reach)[
-        :, y : y + heights.shape[1], x : x + heights.shape[2]
-    ]
-
-
 @kernel
 def _sum_pixels(labels: Integers, heights: Floats, count: int) -> Floats:
-    """Sum 1, the height, and how far it lies below a membrane's foot, which makes a leader."""
+    """Sum 1, the height, and the core: how far it lies below a membrane's foot."""
     sums = np.zeros((count + 1, 3))
     for pixel in range(len(labels)):
         own, height = np.uint64(labels[pixel]), heights[pixel]

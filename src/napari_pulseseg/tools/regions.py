@@ -14,6 +14,8 @@ from ..stacks.labelling import label_frames, label_series
 from ..stacks.stack import Index, Stack
 from .declaring import About, Area, Axes, Channel, Progress, Spacing, parameters, tool
 
+_MOST_SMOOTHING = 50  # pixels; the time grows with it
+
 Picture = Annotated[Any, About("Grey, colour, or any number of channels.")]
 Boundaries = Annotated[
     hierarchy.Boundaries,
@@ -158,4 +160,9 @@ def _builder(
 
 
 def _in_pixels(smoothing: float | None, stack: Stack) -> float | None:
-    return smoothing and min(max(smoothing / stack.unit, 0.5), max(stack.volume_shape))
+    if smoothing is not None and smoothing > _MOST_SMOOTHING * stack.unit:
+        raise ValueError(
+            f"smoothing is {smoothing / stack.unit:.3g} pixels, and {_MOST_SMOOTHING} is the most: "
+            "use a lower resolution."
+        )
+    return smoothing and max(smoothing / stack.unit, 0.5)
