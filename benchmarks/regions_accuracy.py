@@ -28,9 +28,12 @@ def read_photographs(folder: Path) -> list[Case]:
 
 def scores(labels: np.ndarray, truth: np.ndarray) -> tuple[float, float, float, float]:
     """Return covering, the Rand index, the variation of information in bits, and adjusted Rand."""
-    scored = truth > 0
-    table = sparse.coo_array((np.ones(scored.sum()), (truth[scored], labels[scored]))).tocsr()
-    joint = (table / table.sum()).tocoo()
+    width = int(labels.max()) + 1
+    counts = np.bincount(
+        (truth.astype(int) * width + labels).ravel(), minlength=(int(truth.max()) + 1) * width
+    )
+    table = counts.reshape(-1, width)[1:]  # a truth of 0 is not scored
+    joint = sparse.coo_array(table / table.sum())
     true, found, both = joint.sum(axis=1), joint.sum(axis=0), joint.data
     best = np.zeros(len(true))
     np.maximum.at(best, joint.row, both / (true[joint.row] + found[joint.col] - both))

@@ -44,9 +44,10 @@ def test_a_block_joins_its_cheapest_larger_neighbour_unless_it_waits_for_a_small
     assert np.allclose(after.borders.sum(axis=0), blocks.borders[apart].sum(axis=0), atol=1e-2)
 
 
-def test_a_speck_does_not_bridge_two_large_blocks():
-    sizes, pairs = np.float32([[500], [4], [600]]), np.int32([[0, 1], [1, 2], [0, 2]])
-    blocks = Blocks.of(sizes, pairs, np.float32([[2, -6], [2, -4], [30, 150]]))
+@pytest.mark.parametrize("second", [-4, -6])
+def test_a_speck_does_not_bridge_two_large_blocks_even_in_a_tie(second):
+    sizes, pairs = np.float32([[500], [4], [500]]), np.int32([[0, 1], [1, 2], [0, 2]])
+    blocks = Blocks.of(sizes, pairs, np.float32([[2, -6], [2, second], [30, 150]]))
     assert recruit(blocks, mean_height, [0.0, 1.0])[1].tolist() == [0, 0, 1]
 
 

@@ -37,6 +37,12 @@ def test_no_speck_stays_where_four_regions_meet():
     assert np.bincount(labels.ravel())[1:].min() > 550
 
 
+@pytest.mark.parametrize("side", [12, 25])
+def test_black_and_white_squares_are_never_joined(side):
+    board = np.kron(np.indices((8, 8)).sum(axis=0) % 2, np.ones((side, side), int))
+    assert agreement(ps.segment_regions(board) * 2 + board, ps.segment_regions(board)) > 0.93
+
+
 def test_colours_of_one_lightness_are_apart():
     angles = np.random.default_rng(0).permutation(13) / 13 * 2 * np.pi
     colours = 128 + 60 * np.stack([np.cos(angles), 0 * angles, np.sin(angles)], axis=1)

@@ -130,19 +130,23 @@ def _chosen(sums: Floats, pairs: Integers, costs: Floats, limit: float) -> Integ
     """
     cheapest = np.full((len(sums), 2), np.inf, np.float32)  # of all, and of the larger
     within = np.flatnonzero(costs <= limit)
-    for pair in within:
-        for side in range(2):
-            own, other = np.uint32(pairs[pair, side]), np.uint32(pairs[pair, 1 - side])
+    keys = np.empty(len(within), np.float32)
+    for n, pair in enumerate(within):
+        a, b = np.uint32(pairs[pair, 0]), np.uint32(pairs[pair, 1])
+        # Size settles a tie before order has to, which would change when the image is turned.
+        keys[n] = costs[pair] + np.float32(0.01) / np.sqrt(np.float32(1) + sums[a, 0] + sums[b, 0])
+        for own, other in ((a, b), (b, a)):
             barred = np.float32(1e9) * (sums[own, 0] > sums[other, 0])
-            cheapest[own, 0] = min(cheapest[own, 0], costs[pair])
-            cheapest[own, 1] = min(cheapest[own, 1], costs[pair] + barred)
+            cheapest[own, 0] = min(cheapest[own, 0], keys[n])
+            cheapest[own, 1] = min(cheapest[own, 1], keys[n] + barred)
     count = 0
-    for pair in within:
-        cost, asked = costs[pair], False
-        for side in range(2):
-            own, other = np.uint32(pairs[pair, side]), np.uint32(pairs[pair, 1 - side])
-            ready = (cost == cheapest[own, 0]) | (cost <= limit - _PATIENCE)
-            asked |= ready & (cost == cheapest[own, 1]) & (sums[own, 0] <= sums[other, 0])
+    for n, pair in enumerate(within):
+        a, b, asked = np.uint32(pairs[pair, 0]), np.uint32(pairs[pair, 1]), False
+        for own, other in ((a, b), (b, a)):
+            ready = (keys[n] == cheapest[own, 0]) | (costs[pair] <= limit - _PATIENCE)
+            asks = ready & (keys[n] == cheapest[own, 1]) & (sums[own, 0] <= sums[other, 0])
+            cheapest[own, 1] -= np.float32(1e9) * asks  # once only, or it would be a bridge
+            asked |= asks
         within[count] = pair
         count += asked
     return within[:count]

@@ -8,7 +8,6 @@ from typing import Any, ClassVar
 import pandas as pd
 from magicgui.widgets import SpinBox, Widget
 from napari.viewer import ViewerModel
-from qtpy.QtCore import QTimer
 
 from ..imaging.compiled import Array, Integers
 from ..legion.oscillators import Oscillations
@@ -16,13 +15,13 @@ from ..tools import oscillators, published_regions, regions
 from .base import Outcome, Work, counted
 from .controls import estimates_in_words
 from .labelling import LabellingWidget
+from .live import LiveWidget
 from .oscillators import last_turn, plan_oscillators, square_on_show
 from .plot import ActivityPlot
 from .results import LabelsResult
 from .source import Source
 
 _SLIDERS = ("detail", "inhibition", "leader_threshold")
-_REST_MS = 300  # of a slider, before the regions are measured
 
 
 @dataclass
@@ -34,7 +33,7 @@ class _Built:
     settings: dict[str, Any]
 
 
-class RegionsWidget(LabellingWidget):
+class RegionsWidget(LiveWidget, LabellingWidget):
     """Segment regions (LEGION)."""
 
     models: ClassVar = {
@@ -43,19 +42,14 @@ class RegionsWidget(LabellingWidget):
         "oscillators": oscillators.oscillate,
     }
     noun = "region"
+    sliders = _SLIDERS
 
     def __init__(self, napari_viewer: ViewerModel) -> None:
         self._built: _Built | None = None
         self._oscillations: Oscillations | None = None
-        self._moved = self._measuring = False
         super().__init__(napari_viewer)
         self.plot = ActivityPlot(self._viewer, lambda step: self.plot.scrub(self.layer.value, step))
         self.append(self.plot.box)
-        self._rest = QTimer(self.native, singleShot=True, interval=_REST_MS)
-        self._rest.timeout.connect(self._measure_cut)
-        for model in ("automatic", "published"):
-            for control in _split(self._settings[model].controls)[0].values():
-                control.changed.connect(self._follow_slider, max_args=0)
         for control in self._choosers:
             control.changed.connect(self._forget, max_args=0)
         for event in (self._viewer.dims.events.point, self._viewer.events.theme):
@@ -84,13 +78,13 @@ class RegionsWidget(LabellingWidget):
 
     def plan(self, source: Source, tool: Callable[..., Any], keywords: dict[str, Any]) -> Work:
         """Build the hierarchy, cut it and measure; or run the oscillators."""
-        choices, self._measuring = self._choices(), False
+        choices = self._choices()
         if self.model.value == "oscillators":
             show = functools.partial(self._show, choices)
             spans = square_on_show(self._viewer, self.layer.value, source, self.side.value)
             source.notes["crop"] = [(span.start, span.stop) for span in spans]
             return plan_oscillators(source, functools.partial(tool, **keywords), spans, show)
-        self._built, self._moved = None, False
+        self._built = None
         automatic = self.model.value == "automatic"
         built: list[_Built] = []
         estimates: list[dict[str, float]] = []
@@ -100,10 +94,10 @@ class RegionsWidget(LabellingWidget):
             if automatic:
                 hierarchy = regions.region_hierarchy(data, **settings)
                 estimates.extend({"smoothing": value} for value in hierarchy.smoothing)
-            cut = (
-                hierarchy.cut if automatic else published_regions.build_hierarchy(data, **settings)
-            )
-            built.append(_Built(cut, data, settings))
+                built.append(_Built(hierarchy.cut, data, settings))
+            else:
+                cut = published_regions.build_hierarchy(data, **settings)
+                built.append(_Built(cut, data, settings))
             return built[0].cut(**sliders)
 
         run = super().plan(source, segment, keywords)
@@ -116,9 +110,12 @@ class RegionsWidget(LabellingWidget):
 
         return lambda: Outcome((outcome := run()).results, outcome.summary, keep)
 
-    def _plan_cut(
-        self, measured: bool, source: Source, _: Any, keywords: dict[str, Any]
-    ) -> Work | None:
+    @property
+    def is_live(self) -> bool:
+        """Whether a run has left a hierarchy."""
+        return self._built is not None
+
+    def plan_again(self, source: Source, keywords: dict[str, Any], whole: bool) -> Work | None:
         """Cut the last run's hierarchy, unless more than a slider has changed since."""
         keywords["spacing"] = source.spacing
         (sliders, settings), built = _split(keywords), self._built
@@ -126,40 +123,16 @@ class RegionsWidget(LabellingWidget):
             self._say("Press Run to apply the other changes; the sliders then act at once.")
             return None
         cut = functools.partial(built.cut, **sliders)
-        if measured:
+        if whole:
             return super().plan(source, lambda *_, **__: cut(), keywords)
 
         def work() -> Outcome:
             labels = cut()
             unmeasured = pd.DataFrame({"label": []}, dtype=int)
             result = LabelsResult("regions", unmeasured, source.placed_labels(labels))
-            return Outcome([result], f"Found {counted(labels.max(), self.noun)}.", self._rest.start)
+            return Outcome([result], f"Found {counted(labels.max(), self.noun)}.")
 
         return work
-
-    def _follow_slider(self) -> None:
-        self._moved = True
-        if self._rest.isActive():
-            self._rest.start()
-        if self._measuring:
-            self._cancel(self.status.value)
-        self._next()
-
-    def _next(self) -> None:
-        """Serve the slider's latest position, and skip those that it has passed."""
-        if self._moved and self._built and self._run is None:
-            self._moved = False
-            self._launch(functools.partial(self._plan_cut, False), quietly=True)
-
-    def _measure_cut(self) -> None:
-        if self._built and self._run is None:
-            self._launch(functools.partial(self._plan_cut, True), quietly=True)
-            self._measuring = self._run is not None
-
-    def _finish(self, message: str, failed: bool = False) -> None:
-        super()._finish(message, failed)
-        self._moved, self._measuring = self._moved and not failed, False
-        self._next()
 
     def _follow_dock(self) -> None:
         if self.native.parent() is None:
