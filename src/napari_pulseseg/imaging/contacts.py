@@ -20,10 +20,11 @@ def find_contacts(
     flat indices of the pixels on either side, and returns values to be integrated over that area.
     """
     depth, height, width = labels.shape
-    flat, faces = labels.reshape(-1), math.prod(steps) / np.array(steps)
+    flat, faces = labels.reshape(-1), (math.prod(steps) / np.array(steps)).astype(np.float32)
 
     def in_band(rows: slice) -> tuple[Integers, Floats]:
-        here, there, area = _find_faces(labels, faces, rows.start, rows.stop)
+        here, counts = _find_faces(labels, rows.start, rows.stop)
+        there, area = here + np.repeat([height * width, width, 1], counts), faces.repeat(counts)
         values = np.stack([area, *(area * value for value in read(here, there))], axis=1)
         return gather_pairs(flat[here], flat[there], values)[:2]
 
@@ -67,15 +68,13 @@ def gather_pairs(
 
 
 @kernel
-def _find_faces(
-    labels: Integers, faces: Floats, first: int, last: int
-) -> tuple[Integers, Integers, Floats]:
+def _find_faces(labels: Integers, first: int, last: int) -> tuple[Integers, Integers]:
+    """Return the pixels whose next along Z, then Y, then X has another label, and their counts."""
     depth, height, width = labels.shape
     flat, room = labels.ravel(), (2 + (depth > 1)) * (last - first) * width + 1
-    here, ends, count = np.empty(room, np.int64), np.zeros(4, np.int64), np.uint64(0)
-    offsets = (height * width, width, 1)
+    here, counts, count = np.empty(room, np.int64), np.empty(3, np.int64), np.uint64(0)
     for axis in range(3):
-        offset = np.uint64(offsets[axis])
+        offset, before = np.uint64((height * width, width, 1)[axis]), count
         for row in range(first, last):
             if (row // height + 1 == depth, (row + 1) % height == 0, False)[axis]:
                 continue
@@ -83,9 +82,5 @@ def _find_faces(
                 own, other = flat[pixel], flat[pixel + offset]
                 here[count] = pixel  # written always and kept sometimes: a branch would be slower
                 count += np.uint64((own != other) & (own != 0) & (other != 0))
-        ends[axis + 1] = count
-    there, area = here[:count].copy(), np.empty(count, np.float32)
-    for axis in range(3):
-        there[ends[axis] : ends[axis + 1]] += offsets[axis]
-        area[ends[axis] : ends[axis + 1]] = faces[axis]
-    return here[:count], there, area
+        counts[axis] = count - before
+    return here[:count], counts

@@ -21,25 +21,15 @@ _LOCAL, _FAINTEST = 0.75, 0.2  # how far the contrast follows the stain nearby, 
 _NOISE_SIGMAS = 7  # the least contrast
 # From here on, heights are 0 in a cell and 1 on a typical membrane.
 _HIGHEST = 1.2  # a dense spot should not make up for a gap
-# How softly a border's lowest point is taken: the first finds a leak, and the last is near a mean.
-_SOFTNESS = np.array([0.07, 0.19, 0.5], np.float32)
-_THRESHOLD, _CLUTTER, _MOST_CLUTTER = 0.118, 1.35, 0.3
+_SOFTNESS = np.array([0.07, 0.19], np.float32)  # of a border's lowest point: less finds any leak
+_THRESHOLD, _CLUTTER, _MOST_CLUTTER = 0.085, 1.35, 0.3
 _ENCLOSURE, _LENGTH = 0.5, 0.04  # a border that is long, or most of an outline, is seldom real
 _CORE, _SPECK = 0.5, 1.5  # a small block with little below this height is part of a membrane
 _DENSE = 0.6  # two blocks higher than this are parts of one dense body
 _COST_A_HEIGHT = 20
 # Each network's softness, its weights for the ridge and for the blocks' own height, and an offset
 # that evens these out.
-_VOTERS = np.array(
-    [
-        (1, 0.7, 0.72, 0),
-        (0, 0.7, 0.72, 0),
-        (2, 0.7, 0.72, 0),
-        (0, 1.4, 0.4, -0.32),
-        (1, 0.2, 1, 0.24),
-    ],
-    np.float32,
-)
+_VOTERS = np.array([(1, 0.7, 0.72, 0), (0, 1.4, 0.4, -0.32), (1, 0.2, 1, 0.24)], np.float32)
 
 
 def couple(channels: Channels, grid: Grid, sigma: float | None) -> Network:
@@ -52,14 +42,14 @@ def couple(channels: Channels, grid: Grid, sigma: float | None) -> Network:
 
     def read(here: Integers, there: Integers) -> list[Floats]:
         crest, ridge = (np.maximum(a.take(here), a.take(there)) for a in (heights, ridges))
-        return [ridge, *(np.exp(crest / -softness) for softness in _SOFTNESS)]
+        return [ridge, crest, *(np.exp(crest / -softness) for softness in _SOFTNESS)]
 
     pairs, borders = find_contacts(labels, grid.steps, read)
     borders /= scale ** (grid.ndim - 1)
     totals = _sum_pixels(labels.reshape(-1), heights.reshape(-1), count)
     sums = (totals * grid.voxel(scale)).astype(np.float32)
     # The lowest quarter of the borders lie within cells, so they show how high clutter rises.
-    crests = -_SOFTNESS[-1] * np.log(borders[:, -1] / borders[:, 0])
+    crests = borders[:, 2] / borders[:, 0]
     clutter = min(float(np.quantile(crests, 0.25)), _MOST_CLUTTER) if len(crests) else 0.0
     costs = functools.partial(_costs, thickness(grid, scale), _THRESHOLD + _CLUTTER * clutter)
     return Network(labels, Blocks.of(sums, pairs, borders), costs, len(_VOTERS), sigma)
@@ -108,7 +98,7 @@ def _costs(depth: float, threshold: float, blocks: Blocks) -> Floats:
     a, b, area = sums.take(pairs[:, 0], 0).T, sums.take(pairs[:, 1], 0).T, borders[:, 0]
     choice, ridged, inside, offset = _VOTERS.take(voter, axis=0).T
     soft = choice.astype(np.intp)
-    lowest = -_SOFTNESS[soft] * np.log(borders[np.arange(len(soft)), 2 + soft] / area)
+    lowest = -_SOFTNESS[soft] * np.log(borders[np.arange(len(soft)), 3 + soft] / area)
     size, core = (np.exp(log_section(np.minimum(a[k], b[k]) + 0.3, 3, depth)) for k in (0, 2))
     one, other = a[1] / a[0], b[1] / b[0]
     rise = lowest + ridged * borders[:, 1] / area - inside * (one + other) / 2
