@@ -59,6 +59,13 @@ def test_too_many_blocks_or_no_inhibitor_never_take_turns(count, options):
     assert (run.blocks.max(), run.separated) == (count, None)
 
 
+def test_a_block_that_falls_silent_is_not_taking_turns():
+    run = published.oscillate(squares(2), periods=8)
+    assert run.separated < 3
+    run.block_activity[run.times > 5, 2] = -2
+    assert run.separated is None
+
+
 def test_a_seed_fixes_the_run_however_the_pattern_is_stored(narrow_bands):
     expected = published.oscillate(squares(2), periods=0.3).activity
     dark = published.oscillate(900 - 7.5 * squares(2)[None], periods=0.3, polarity="dark")

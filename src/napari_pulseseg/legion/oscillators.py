@@ -62,8 +62,9 @@ class Oscillations:
         firing = self.block_activity[:, 1:] > 0
         clashes = np.flatnonzero(firing.sum(axis=1) > 1)
         first = clashes[-1] + 1 if len(clashes) else 0
-        # Turns are proved only by one that begins after the last clash, for every block.
-        begun = (firing[first + 1 :] & ~firing[first:-1]).any(axis=0)
+        # Each block must have begun a turn since the last clash, and not have fallen silent.
+        since = max(first, np.searchsorted(self.times, self.times[-1] - 2))
+        begun = (firing[since + 1 :] & ~firing[since:-1]).any(axis=0)
         return float(self.times[first]) if begun.size and begun.all() else None
 
 
