@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from scipy import ndimage as ndi
 
+from napari_pulseseg.imaging.frames import Frame
 from napari_pulseseg.imaging.grid import Grid
-from napari_pulseseg.legion import appearance, palette
-from napari_pulseseg.legion.channels import Channels
+from napari_pulseseg.legion import appearance, edges, palette
+from napari_pulseseg.legion.channels import Channels, read_channels
 from napari_pulseseg.legion.slopes import find_slopes
 from napari_pulseseg.legion.surround import surround
 from scenes import clouds, grains
@@ -16,6 +17,28 @@ shapes = pytest.mark.parametrize("shape", [(1, 37, 52), (9, 20, 23)])
 
 def slopes_of(volume):
     return [ndi.correlate1d(volume, [-0.5, 0, 0.5], axis, mode="nearest") for axis in range(3)]
+
+
+def test_colour_becomes_lightness_and_two_opponents_of_one_total_variance(narrow_bands):
+    rgb = np.stack([clouds((1, 30, 40), seed, 4) for seed in range(3)])
+    mix = [(0.299, 0.587, 0.114), (1.6, -1.6, 0), (0.65, 0.65, -1.3)]
+    expected = np.tensordot(mix, rgb - rgb.mean(axis=(1, 2, 3), keepdims=True), 1)
+    expected /= np.sqrt(3 * expected.var())
+    assert np.allclose(read_channels(Frame(rgb, rgb=True)).values, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("row", "sign"),
+    [(1, -1), (2, 1), (4, -1), (5, -1), (6, 1), (7, 1)],
+    ids=["overlap", "direction", "variance", "calm", "rim", "roughness"],
+)
+def test_each_kind_of_evidence_pulls_one_way(row, sign):
+    rng = np.random.default_rng(row)
+    terms, borders, shares = (rng.random(n, np.float32) + 0.1 for n in ((9, 50), 150, 50))
+    odds, adding = edges._weigh(terms, borders, shares)
+    terms[row] += 0.5
+    later_odds, later_adding = edges._weigh(terms, borders, shares)
+    assert (sign * (np.log(later_odds / odds) + later_adding - adding) > 0).all()
 
 
 @shapes

@@ -8,7 +8,7 @@ from ..imaging.threads import spread
 from ..legion import recruitment
 from ..stacks.labelling import label_frames
 from ..stacks.stack import Index, Stack
-from .declaring import About, Area, Axes, Channel, Progress, Spacing, tool
+from .declaring import About, Area, Axes, Channel, Progress, Spacing, parameters, tool
 
 
 @tool
@@ -98,24 +98,17 @@ def segment_regions(
     return label_frames(stack, segment, working)
 
 
-def build_hierarchy(
-    image: Any,
-    *,
-    colour: recruitment.Space = "hsi",
-    contrast_gain: float | None = None,
-    hue_weight: float = 0.5,
-    **options: Any,
-) -> Callable[[int, int], Integers]:
+def build_hierarchy(image: Any, **given: Any) -> Callable[[int, int], Integers]:
     """Do the work of `segment_regions` but for its thresholds, which the result takes, whole."""
-    stack, coupling = Stack(image, **options), recruitment.Coupling(contrast_gain, hue_weight)
-    working = (
-        recruitment.HIERARCHY_BYTES[stack.grid.ndim] + recruitment.CHANNEL_BYTES * stack.channels
-    )
-    stack.require_memory(working, result=11)
+    options = {p.name: given.get(p.name, p.default) for p in parameters(segment_regions)}
+    stack = Stack(image, **{name: options[name] for name in ("axes", "channel", "spacing", "mask")})
+    coupling = recruitment.Coupling(options["contrast_gain"], options["hue_weight"])
+    working = recruitment.HIERARCHY_BYTES[stack.grid.ndim]
+    stack.require_memory(working + recruitment.CHANNEL_BYTES * stack.channels, result=11)
 
     def build(index: Index) -> recruitment.Hierarchy:
         frame = stack.read(index)
-        return recruitment.build(frame, recruitment.estimate(frame, colour), coupling)
+        return recruitment.build(frame, recruitment.estimate(frame, options["colour"]), coupling)
 
     built = dict(zip(stack.frames, spread(build, stack.frames, counted=True), strict=True))
     return lambda inhibition, leader_threshold: label_frames(

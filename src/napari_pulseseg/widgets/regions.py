@@ -57,8 +57,7 @@ class RegionsWidget(LiveWidget, LabellingWidget):
         self._forget()
 
     def own_controls(self) -> tuple[list[Widget], list[Widget]]:
-        """Offer the size of the oscillators' square."""
-        plain, folded = super().own_controls()
+        """Add the size of the square to the oscillators' settings."""
         self.side = SpinBox(
             value=64,
             min=8,
@@ -68,7 +67,8 @@ class RegionsWidget(LiveWidget, LabellingWidget):
             tooltip="<p>The oscillators run on a square of this side, in the middle of the view. "
             "Their time grows with its area.</p>",
         )
-        return plain, [*folded, self.side]
+        self._settings["oscillators"].plain.append(self.side)
+        return super().own_controls()
 
     def reset_choices(self, *_: Any) -> None:
         """Follow the viewer's layers; the list sends no signal when its last one goes."""
@@ -147,7 +147,6 @@ class RegionsWidget(LiveWidget, LabellingWidget):
     def _forget(self) -> None:
         self._built, self._oscillations, self.plot.box.visible = None, None, False
         self._settings["automatic"].suggest({})
-        self.side.visible = self.model.value == "oscillators"
         self._offer_images()
 
     def _show(self, choices: list[Any], oscillations: Oscillations, stack: Array) -> None:
