@@ -126,3 +126,13 @@ def test_the_oscillators_take_any_axes(viewer, dock, run, shape, axes):
     widget.settings["periods"].value = 0.2
     sizes = [1 if letter == "Z" else n for letter, n in zip(axes, shape, strict=False)]
     assert list(run(widget, image).data.shape[1:]) == sizes
+
+
+def test_a_run_leaves_no_hierarchy_for_an_input_chosen_meanwhile(viewer, dock, qtbot):
+    other, image = viewer.add_image(IMAGE[::-1]), viewer.add_image(IMAGE)
+    widget = dock("regions")
+    widget.layer.value = image
+    widget.run.native.click()
+    widget.layer.value = other
+    qtbot.waitUntil(lambda: widget.run.enabled, timeout=180_000)
+    assert (len(viewer.layers), widget.is_live) == (3, False)

@@ -39,7 +39,7 @@ def _add_between(values: Floats, cuts: Integers, axis: int) -> Floats:
 
 @kernel
 def _add_lines(values: Floats, cuts: Integers) -> Floats:
-    """Do what `np.add.reduceat` does along the middle axis, ten times as fast."""
+    """Do what `np.add.reduceat` does along the middle axis, but a whole line at a time."""
     sums = np.zeros((len(values), len(cuts) - 1, values.shape[2]), np.float32)
     for outer in range(len(values)):
         for cell in range(len(cuts) - 1):

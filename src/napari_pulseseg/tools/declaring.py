@@ -127,6 +127,7 @@ Axes = Annotated[
         "I (separate images). Left out, it comes from xarray's names or a shape that is clear."
     ),
 ]
+Picture = Annotated[Any, About("Grey, colour, or any number of channels.")]
 Channel = Annotated[int | None, About("The one channel to use, counted from 0.")]
 Spacing = Annotated[
     Sequence[float] | None, About("The pixel size along each spatial axis, in the input's order.")

@@ -8,12 +8,12 @@ from ..imaging.threads import spread
 from ..legion import recruitment
 from ..stacks.labelling import label_frames
 from ..stacks.stack import Index, Stack
-from .declaring import About, Area, Axes, Channel, Progress, Spacing, parameters, tool
+from .declaring import About, Area, Axes, Channel, Picture, Progress, Spacing, parameters, tool
 
 
 @tool
 def segment_regions(
-    image: Annotated[Any, About("Grey, colour, or any number of channels.")],
+    image: Picture,
     *,
     inhibition: Annotated[
         float,

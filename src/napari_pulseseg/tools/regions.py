@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated
 
 from ..imaging.compiled import Integers
 from ..imaging.progress import share, spent
@@ -12,11 +12,10 @@ from ..legion import hierarchy
 from ..legion.hierarchy import Hierarchy
 from ..stacks.labelling import label_frames, label_series
 from ..stacks.stack import Index, Stack
-from .declaring import About, Area, Axes, Channel, Progress, Spacing, parameters, tool
+from .declaring import About, Area, Axes, Channel, Picture, Progress, Spacing, parameters, tool
 
 _MOST_SMOOTHING = 50  # pixels; the time grows with it
 
-Picture = Annotated[Any, About("Grey, colour, or any number of channels.")]
 Boundaries = Annotated[
     hierarchy.Boundaries,
     About(

@@ -25,7 +25,10 @@ STEP_SECONDS = 0.03  # of filling layers, before the window gets its turn
 
 @dataclass
 class Outcome:
-    """A run's layers, and what to say about them. `afterwards` runs in the GUI thread."""
+    """A run's layers, and what to say about them.
+
+    `afterwards` runs in the GUI thread, unless another input or model was chosen meanwhile.
+    """
 
     results: list[Result]
     summary: str
@@ -46,6 +49,7 @@ class _Run:
     job: Job[Outcome]
     delivery: Delivery
     quiet: bool
+    choices: list[Any]
     steps: Iterator[None] | None = None
 
 
@@ -99,6 +103,8 @@ class ToolWidget(Container[Any]):
         viewer.layers.events.removed.connect(self._follow_removal)
         self._inputs.follow_layer()
         self._show_model()
+        for control in self._choosers:
+            control.changed.connect(self.forget, max_args=0)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -113,12 +119,17 @@ class ToolWidget(Container[Any]):
         """Read the controls, add to the keywords what should be recorded, and return the work."""
         raise NotImplementedError
 
+    def forget(self) -> None:
+        """Drop what was kept of the last run, since another input or model has been chosen."""
+
     def reset_choices(self, *_: Any) -> None:
         """Follow the viewer's layers; napari calls this."""
         super().reset_choices()
         if self._initialized:
             self._folded.reset_choices()
             self._inputs.follow_layer()
+            if self.layer.value is None:  # the list sends no signal when its last layer goes
+                self.forget()
 
     def _show_model(self) -> None:
         for name, settings in self._settings.items():
@@ -158,7 +169,7 @@ class ToolWidget(Container[Any]):
             delivery.prepare(outcome.results)
             return outcome
 
-        self._run = _Run(self.layer.value, Job(run), delivery, quietly)
+        self._run = _Run(self.layer.value, Job(run), delivery, quietly, self._choices())
         self._timer.start()
         if not quietly:
             self.run.enabled, self.cancel.enabled = False, True
@@ -189,7 +200,8 @@ class ToolWidget(Container[Any]):
         for _ in run.steps:
             if time.perf_counter() > deadline:
                 return
-        outcome.afterwards()
+        if run.choices == self._choices():
+            outcome.afterwards()
         self._finish(outcome.summary + " Your edited result is kept." * run.delivery.kept_edits)
 
     def _cancel(self, message: str = "Cancelled.") -> None:

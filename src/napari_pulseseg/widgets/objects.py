@@ -33,24 +33,16 @@ class ObjectsWidget(LabellingWidget):
     def __init__(self, napari_viewer: ViewerModel) -> None:
         self._recording: Recording | None = None
         super().__init__(napari_viewer)
-        self.plot = IterationPlot(self._viewer, self._choose_iteration)
         self.append(self.plot.box)
         automatic = self._settings["automatic"].controls
         automatic["split"].changed.connect(self._follow_split)
-        for control in self._choosers:
-            control.changed.connect(self._forget, max_args=0)
         for event in (self._viewer.dims.events.point, self._viewer.events.theme):
             event.connect(self._follow_sliders)
-
-    def reset_choices(self, *_: Any) -> None:
-        """Follow the viewer's layers; the list sends no signal when its last one goes."""
-        super().reset_choices()
-        if self.layer.value is None and self._recording:
-            self._forget()
 
     def own_controls(self) -> tuple[list[Widget], list[Widget]]:
         """Offer to show the network."""
         plain, folded = super().own_controls()
+        self.plot = IterationPlot(self._viewer, self._choose_iteration)
         self.network = CheckBox(
             text="Show the network",
             tooltip="<p>The next run also adds each neuron's firing time, the pulses as a stack "
@@ -62,7 +54,7 @@ class ObjectsWidget(LabellingWidget):
         """Segment and measure, and keep what the tool made of each frame."""
         seen: list[Inspection] = []
         segment = super().plan(source, functools.partial(tool, inspect=seen.append), keywords)
-        traced, choices = self.network.value, self._choices()
+        traced = self.network.value
         units = dict.fromkeys(_LENGTHS, source.unit)
 
         def work() -> Outcome:
@@ -74,11 +66,7 @@ class ObjectsWidget(LabellingWidget):
                 with share(0.7):
                     recording = Recording(source, seen)
             estimates = estimates_in_words([each.estimates for each in seen], keywords, units)
-
-            def show() -> None:
-                if choices == self._choices():  # or it would describe another image
-                    self._show(estimates, recording)
-
+            show = functools.partial(self._show, estimates, recording)
             said = ", ".join(f"{name} {words}" for name, words in estimates.items())
             summary = outcome.summary + f" Estimated: {said}." * bool(said)
             return Outcome([*outcome.results, *network_layers(recording)], summary, show)
@@ -88,7 +76,8 @@ class ObjectsWidget(LabellingWidget):
     def _follow_split(self, split: bool) -> None:
         self._settings["automatic"].controls["splitting"].enabled = split
 
-    def _forget(self) -> None:
+    def forget(self) -> None:
+        """Drop the estimates and the plot."""
         self._show({}, None)
 
     def _show(self, estimates: dict[str, str], recording: Recording | None) -> None:

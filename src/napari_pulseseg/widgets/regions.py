@@ -48,16 +48,14 @@ class RegionsWidget(LiveWidget, LabellingWidget):
         self._built: _Built | None = None
         self._oscillations: Oscillations | None = None
         super().__init__(napari_viewer)
-        self.plot = ActivityPlot(self._viewer, lambda step: self.plot.scrub(self.layer.value, step))
         self.append(self.plot.box)
-        for control in self._choosers:
-            control.changed.connect(self._forget, max_args=0)
         for event in (self._viewer.dims.events.point, self._viewer.events.theme):
             event.connect(self._draw)
-        self._forget()
+        self._offer_images()
 
     def own_controls(self) -> tuple[list[Widget], list[Widget]]:
-        """Add the size of the square to the oscillators' settings."""
+        """Make the oscillators' plot, and add the size of their square to their settings."""
+        self.plot = ActivityPlot(self._viewer, lambda step: self.plot.scrub(self.layer.value, step))
         self.side = SpinBox(
             value=64,
             min=8,
@@ -70,20 +68,12 @@ class RegionsWidget(LiveWidget, LabellingWidget):
         self._settings["oscillators"].plain.append(self.side)
         return super().own_controls()
 
-    def reset_choices(self, *_: Any) -> None:
-        """Follow the viewer's layers; the list sends no signal when its last one goes."""
-        super().reset_choices()
-        if self.layer.value is None and (self._built or self._oscillations):
-            self._forget()
-
     def plan(self, source: Source, tool: Callable[..., Any], keywords: dict[str, Any]) -> Work:
         """Build the hierarchy, cut it and measure; or run the oscillators."""
-        choices = self._choices()
         if self.model.value == "oscillators":
-            show = functools.partial(self._show, choices)
             spans = square_on_show(self._viewer, self.layer.value, source, self.side.value)
             source.notes["crop"] = [(span.start, span.stop) for span in spans]
-            return plan_oscillators(source, functools.partial(tool, **keywords), spans, show)
+            return plan_oscillators(source, functools.partial(tool, **keywords), spans, self._show)
         self._built = None
         automatic = self.model.value == "automatic"
         built: list[_Built] = []
@@ -103,10 +93,9 @@ class RegionsWidget(LiveWidget, LabellingWidget):
         run = super().plan(source, segment, keywords)
 
         def keep() -> None:
-            if choices == self._choices():  # or it would belong to another image
-                self._built = built[0]
-                words = estimates_in_words(estimates, keywords, {"smoothing": source.unit})
-                self._settings["automatic"].suggest(words)
+            self._built = built[0]
+            words = estimates_in_words(estimates, keywords, {"smoothing": source.unit})
+            self._settings["automatic"].suggest(words)
 
         return lambda: Outcome((outcome := run()).results, outcome.summary, keep)
 
@@ -144,19 +133,19 @@ class RegionsWidget(LiveWidget, LabellingWidget):
         if self.model.value == "oscillators":
             self.intensities.visible = False
 
-    def _forget(self) -> None:
+    def forget(self) -> None:
+        """Drop the hierarchy, the estimate and the plot."""
         self._built, self._oscillations, self.plot.box.visible = None, None, False
         self._settings["automatic"].suggest({})
         self._offer_images()
 
-    def _show(self, choices: list[Any], oscillations: Oscillations, stack: Array) -> None:
-        if choices == self._choices():
-            self._oscillations, self.plot.box.visible = oscillations, True
-            # A new axis makes napari show the whole scene, in which the square is easily lost.
-            if stack.ndim == self._viewer.dims.ndim:
-                self._viewer.fit_to_view(layers=[i for i in self._viewer.layers if i.data is stack])
-            self.plot.scrub(self.layer.value, last_turn(oscillations))
-            self._draw()
+    def _show(self, oscillations: Oscillations, stack: Array) -> None:
+        self._oscillations, self.plot.box.visible = oscillations, True
+        # A new axis makes napari show the whole scene, in which the square is easily lost.
+        if stack.ndim == self._viewer.dims.ndim:
+            self._viewer.fit_to_view(layers=[i for i in self._viewer.layers if i.data is stack])
+        self.plot.scrub(self.layer.value, last_turn(oscillations))
+        self._draw()
 
     def _draw(self) -> None:
         if self._oscillations and self.layer.value in self._viewer.layers:
