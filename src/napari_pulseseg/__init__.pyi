@@ -6,6 +6,7 @@ from .skeleton.result import Skeleton
 from .tools.adjacency import adjacency_graph
 from .tools.inspecting import Inspection
 from .tools.measuring import measure
+from .tools.motion import extract_motion
 from .tools.objects import segment_objects
 from .tools.regions import RegionHierarchy, region_hierarchy, segment_regions
 
@@ -17,6 +18,7 @@ __all__ = [
     "Skeleton",
     "Trace",
     "adjacency_graph",
+    "extract_motion",
     "measure",
     "published",
     "region_hierarchy",

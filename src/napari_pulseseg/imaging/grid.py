@@ -3,6 +3,9 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
+from .compiled import Floats
 from .resampling import Factors
 
 
@@ -30,12 +33,22 @@ class Grid:
     def cells(self, length: float) -> tuple[Factors, "Grid"]:
         """Return the pixels in a cell of about this side, and the grid of such cells."""
         factors = tuple(max(1, n) for n in self.whole(length))
+        return factors, self.coarser(factors)
+
+    def coarser(self, factors: Factors) -> "Grid":
+        """Return the grid of cells that hold this many pixels along each axis."""
         shape = tuple(-(-n // f) for n, f in zip(self.shape, factors, strict=True))
-        return factors, Grid(shape, tuple(s * f for s, f in zip(self.steps, factors, strict=True)))
+        return Grid(shape, tuple(s * f for s, f in zip(self.steps, factors, strict=True)))
 
     def voxel(self, length: float) -> float:
         """Return a pixel's area or a voxel's volume, in squares or cubes of this side."""
         return math.prod(step / length for step in self.steps[-self.ndim :])
+
+    def radius(self, pixels: Floats) -> Floats:
+        """Return the radii of the discs or balls that cover these numbers of pixels."""
+        z, y, x = self.steps
+        disc, ball = np.sqrt(pixels * (y * x / math.pi)), np.cbrt(pixels * (0.75 * z * y * x / math.pi))
+        return np.asarray(np.maximum(np.minimum(disc, ball), disc / math.sqrt(self.shape[0])))
 
     def ball(self, radius: float) -> float:
         """Return about how many pixels a disc or ball covers, if it is cut by none but Z's ends."""

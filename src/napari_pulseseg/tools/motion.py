@@ -1,115 +1,166 @@
-"""Moving objects, by a pulse-coupled network with a phasic receptor."""
+"""Moving objects and their tracks, by a phasic network that sets itself up."""
 
+import math
 from typing import Annotated, Any
 
-from ..imaging.compiled import Integers
-from ..imaging.linking import Linker
-from ..imaging.neighbours import plane_gap
+from ..imaging.compiled import Floats, Integers
+from ..imaging.frames import Levels
 from ..imaging.progress import share
-from ..motion import phasic
+from ..motion import automatic, network, tracking
+from ..motion.estimating import Given
+from ..motion.receptor import stimulus
+from ..motion.sampling import Register
 from ..stacks.labelling import blank_labels
-from ..stacks.stack import Stack
+from ..stacks.stack import Index, Stack
 from .declaring import About, Area, Axes, Channel, Progress, Spacing, tool
 
-_GAIN, _HALF_LIFE = (0, 1000), (0.001, 1000)
+Movie = Annotated[Any, About("A time stack. Without `axes`, its first axis is time.")]
+
+_ANY = (0, math.inf)
+_STRICTEST = 2.5  # the thresholds at a sensitivity of 0
 
 
 @tool
 def extract_motion(
-    movie: Annotated[Any, About("A time stack. Without `axes`, its first axis is time.")],
+    movie: Movie,
     *,
-    threshold: Annotated[
+    sensitivity: Annotated[
         float,
-        About("θ: raising it asks for a stronger change.", "Threshold (θ)", (0, 100), plain=True),
-    ] = 0.5,
-    feature: Annotated[
-        phasic.Feature,
         About(
-            "What the receptor watches. Saturation suits objects as bright as their ground.",
-            "Watch",
+            "Raising it finds fainter objects, and widens the outlines.",
+            "Sensitivity",
+            (0, 1),
+            plain=True,
+            slider=True,
+        ),
+    ] = 0.5,
+    min_size: Annotated[
+        float | None,
+        About(
+            "The least area or volume of an object, in the units of `spacing`. Left out, it is a "
+            "fiftieth of a typical object's, from 2 to 60 pixels.",
+            "Smallest size",
+            _ANY,
             plain=True,
         ),
-    ] = "luminance",
-    beta: Annotated[
-        float, About("β: raising it fills objects, and lengthens tails.", "Linking (β)", _GAIN)
-    ] = 0.4,
-    receptor_gain: Annotated[
-        float, About("V_P, the receptor's answer to a change.", "Receptor gain (V_P)", _GAIN)
-    ] = 9,
-    inhibition: Annotated[
-        float, About("V_F, how much the last pulses lower the feeding.", "Inhibition (V_F)", _GAIN)
-    ] = 0.1,
-    linking_gain: Annotated[
-        float, About("V_L, how much the last pulses link.", "Linking gain (V_L)", _GAIN)
-    ] = 1.4,
-    receptor_half_life: Annotated[
-        float, About("In frames; α_P is ln 2 over this.", "Receptor half-life", _HALF_LIFE)
-    ] = 0.01,
-    feeding_half_life: Annotated[
-        float, About("In frames; α_F is ln 2 over this.", "Feeding half-life", _HALF_LIFE)
-    ] = 0.1,
-    linking_half_life: Annotated[
-        float, About("In frames; α_L is ln 2 over this.", "Linking half-life", _HALF_LIFE)
-    ] = 0.2,
-    radius: Annotated[
+    ] = None,
+    register: Annotated[
+        Register,
+        About(
+            'Whether to undo stage drift and camera shake. "auto" does if the scene as a whole '
+            'moves; use "never" for a flow that fills the picture.',
+            "Undo drift",
+            plain=True,
+        ),
+    ] = "auto",
+    memory: Annotated[
         int,
         About(
-            "The radius of the Gaussians R, M and W in pixels; σ is half of it. Raising it "
-            "ignores larger specks.",
-            "Radius",
-            (1, 50),
+            "The frames that make one baseline. An object that rests for longer becomes ground; "
+            "lowering it follows a changing scene sooner.",
+            "Memory (frames)",
+            (8, 10**6),
         ),
-    ] = 3,
+    ] = 600,
+    max_gap: Annotated[
+        int,
+        About("The most frames that an object may be missed for.", "Longest gap", (0, 1000)),
+    ] = tracking.GAP,
+    max_step: Annotated[
+        float | None,
+        About(
+            "How far from its expected place an object is sought, for each frame, in the units of "
+            "`spacing`. Left out, it follows from the object's size and how it has moved.",
+            "Longest step",
+            _ANY,
+            positive=True,
+        ),
+    ] = None,
+    diameter: Annotated[
+        float | None,
+        About(
+            "The width of a typical object, in the units of `spacing`. Raising it smooths "
+            "outlines more, and fills larger holes.",
+            "Size (diameter)",
+            _ANY,
+            positive=True,
+        ),
+    ] = None,
+    smoothing: Annotated[
+        float | None,
+        About(
+            "The blur against noise, as a σ in the units of `spacing`. Raising it finds fainter "
+            "objects, and loses small ones.",
+            "Smoothing",
+            _ANY,
+        ),
+    ] = None,
+    coupling: Annotated[
+        float,
+        About(
+            "β, the strength of linking. Raising it fills objects where they resemble the ground; "
+            "with 0, each neuron is a plain threshold.",
+            "Coupling (β)",
+            (0, 100),
+        ),
+    ] = network.BETA,
     axes: Axes = None,
     channel: Channel = None,
     spacing: Spacing = None,
     mask: Area = None,
     progress: Progress = None,
 ) -> Integers:
-    """Find what moves with the phasic-receptor PCNN, and link it from frame to frame.
+    """Find whole moving objects and their tracks, with a phasic network that needs no settings.
 
-    The receptor answers to the change since the last frame, so the first frame is empty, objects
-    leave a tail, and whatever stops is lost.
+    Each frame is compared with a baseline that is made from the frames around it, so objects may
+    be slow or pause, and the light may fade or flicker.
 
     Returns
     -------
     array of int32
-        Labels in the movie's shape without its channel axis. An id is one track, and when an
-        object divides, each daughter gets a new one.
+        Labels in the movie's shape without its channel axis, in each frame's own coordinates. An
+        id is one track, and when an object divides, each daughter gets a new one.
 
     Examples
     --------
     >>> import numpy as np
-    >>> movie = np.zeros((5, 30, 60), np.uint8)
-    >>> for t in range(5):
-    ...     movie[t, 10:16, 10 + 4 * t : 16 + 4 * t] = 255
-    >>> extract_motion(movie).max(axis=(1, 2))
-    array([0, 1, 1, 1, 1], dtype=int32)
+    >>> movie = np.zeros((9, 30, 60), np.uint8)
+    >>> for t, x in enumerate([5, 10, 15, 20, 20, 20, 30, 35, 40]):
+    ...     movie[t, 10:18, x : x + 8] = 255
+    >>> labels = extract_motion(movie)
+    >>> int(labels.max()), bool(np.array_equal(labels > 0, movie > 0))
+    (1, True)
     """
     stack = Stack(
         movie, axes, name="movie", content="movie", channel=channel, spacing=spacing, mask=mask
     )
-    if feature == "saturation" and not stack.rgb:
-        raise ValueError('The feature "saturation" needs a colour movie: use "luminance".')
-    parameters = phasic.Parameters(
-        threshold,
-        beta,
-        receptor_gain,
-        inhibition,
-        linking_gain,
-        0.5 ** (1 / receptor_half_life),
-        0.5 ** (1 / feeding_half_life),
-        0.5 ** (1 / linking_half_life),
-        radius,
-        plane_gap(stack.spacing),
+    unit, grid = stack.unit, stack.grid
+    pixel = math.prod(stack.spacing["Z" not in stack.axes :])
+    side = max(n * step for n, step in zip(grid.shape, grid.steps, strict=True))
+    given = Given(
+        radius=diameter and min(max(diameter / unit / 2, 0.25), side),
+        smoothing=smoothing and min(smoothing / unit, side),
+        shadows=stack.rgb,
+        beta=coupling,
     )
-    labels = blank_labels(stack, phasic.WORKING_BYTES)
-    tracks = 0
-    for number, frames in enumerate(stack.series):
-        estimates = phasic.estimate(map(stack.read, frames), feature)
-        network, linker = phasic.Network(stack.volume_shape, estimates, parameters), Linker(tracks)
-        for index, out in zip(frames, labels[number * len(frames) :], strict=False):
-            with share(1 / len(stack.frames)):
-                linker.add(network.apply(stack.read(index)), out)
-        tracks = linker.count
+    settings = automatic.Settings(
+        strictness=_STRICTEST ** (1 - 2 * sensitivity),
+        register=register,
+        memory=memory,
+        gap=max_gap,
+        reach=max_step and max_step / unit,
+        least_size=min_size and min_size / pixel,
+    )
+    labels = blank_labels(stack, automatic.WORKING_BYTES * stack.channels)
+    by_series, tracks = labels.reshape(len(stack.series), -1, *stack.volume_shape), 0
+    for frames, out in zip(stack.series, by_series, strict=True):
+        lows, highs = zip(*(stack.read(i).extremes() for i in stack.sample(frames)), strict=True)
+        levels = Levels.between(min(lows), max(highs))
+
+        def read(time: int, frames: list[Index] = frames, levels: Levels = levels) -> Floats:
+            return stimulus(stack.read(frames[time]), levels)
+
+        with share(1 / len(stack.series)):
+            tracks, summaries = automatic.extract(read, grid, given, settings, out, tracks)
+            global LAST; LAST=summaries
     return stack.restore(labels)

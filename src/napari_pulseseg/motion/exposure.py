@@ -1,0 +1,137 @@
+"""A frame's gain and offset against a baseline: bleaching, flicker and automatic exposure."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..imaging.compiled import Floats, Integers, kernel
+
+_EVEN, _TELLING = 256, 128  # probes: spread over the picture, and where it is bright or dark
+_CANDIDATES = 2**14
+_GAINS = 0.2, 5.0  # beyond these, what stood out has left or is covered
+_CLEAR = 3  # noise deviations: the least contrast that says anything about gain
+
+
+class Exposure(NamedTuple):
+    """A frame is about gain · baseline + offset in each channel."""
+
+    gain: Floats
+    offset: Floats
+    noise: float = 0.0  # the median misfit in the baseline's levels, at the even probes
+    misfit: float = 0.0  # and at the telling ones
+
+    @classmethod
+    def unchanged(cls, channels: int) -> "Exposure":
+        """Return a gain of 1 and no offset."""
+        return cls(np.ones(channels, np.float32), np.zeros(channels, np.float32))
+
+
+def candidates(size: int) -> Integers:
+    """Return flat indices that cover a volume evenly, out of step with any pattern in it."""
+    if size <= _CANDIDATES:
+        return np.arange(size)
+    return np.sort((np.arange(_CANDIDATES) * 0.6180339887498949 % 1 * size).astype(np.int64))
+
+
+def choose_probes(levels: Floats) -> Integers:
+    """Return, for each channel of (C, candidates), which candidates to compare."""
+    probes = np.zeros((len(levels), _EVEN + _TELLING), np.int64)
+    for chosen, channel in zip(probes, levels, strict=True):
+        known = np.flatnonzero(np.isfinite(channel))
+        if not len(known):
+            continue
+        values = channel[known].astype(float)
+        middle, top = np.median(values), values.max()
+        clipped = (values >= top - 0.01 * (top - middle)) & (top > 0.98)
+        # A clipped white doesn't follow the gain.
+        weights = np.cumsum(np.abs(values - middle) ** 2 * np.where(clipped, 0.01, 1) + 1e-30)
+        steps = (np.arange(_TELLING) + 0.5) / _TELLING * weights[-1]
+        chosen[:_EVEN] = known[(np.arange(_EVEN) * 0.7548776662 % 1 * len(known)).astype(int)]
+        chosen[_EVEN:] = known[np.searchsorted(weights, steps)]
+    return probes
+
+
+def fit(values: Floats, baseline: Floats, probes: Integers) -> Exposure:
+    """Compare a frame with the baseline, both with channels first, at flat indices."""
+    gain, offset, *_ = Exposure.unchanged(len(values))
+    flat = (array.reshape(len(values), -1) for array in (values, baseline))
+    return Exposure(gain, offset, *_fit(*flat, probes, gain, offset))
+
+
+@kernel
+def _quantile(values: Floats, count: int, share: float) -> float:
+    """Return a quantile of the first values, which are reordered (Hoare's selection)."""
+    wanted, low, high = int(share * (count - 1) + 0.5), 0, count - 1
+    while low < high:
+        pivot, i, j = values[wanted], low, high
+        while i <= j:
+            while values[i] < pivot:
+                i += 1
+            while values[j] > pivot:
+                j -= 1
+            if i <= j:
+                values[i], values[j] = values[j], values[i]
+                i, j = i + 1, j - 1
+        low, high = (i if j < wanted else low), (j if wanted < i else high)
+    return float(values[wanted]) if count else 0.0
+
+
+@kernel
+def _fit(values: Floats, baseline: Floats, probes: Integers, gain: Floats, offset: Floats) -> tuple[float, float]:
+    x, y, room = np.empty(probes.shape[1]), np.empty(probes.shape[1]), np.empty(probes.shape[1])
+    noise = misfit = 0.0
+    for c in range(len(values)):
+        count = even = 0
+        for n in range(probes.shape[1]):
+            x[count], y[count] = baseline[c, probes[c, n]], values[c, probes[c, n]]
+            count += np.isfinite(x[count] + y[count])
+            even = count if n < _EVEN else even
+        g, o = _first_guess(x, y, even, count, room)
+        for _ in range(2):
+            g, o = _polish(x, y, even, count, g, o, room)
+        gain[c], offset[c] = g, o
+        for n in range(count):
+            room[n] = abs(y[n] - g * x[n] - o) / g
+        noise += _quantile(room, even, 0.5) / len(values)
+        misfit += _quantile(room[even:], count - even, 0.5) / len(values)
+    return noise, misfit
+
+
+@kernel
+def _first_guess(x: Floats, y: Floats, even: int, count: int, room: Floats) -> tuple[float, float]:
+    """Go through the medians, with the slope nearest to 1 that many telling probes allow."""
+    for n in range(even):
+        room[n] = x[n]
+    middle = _quantile(room, even, 0.5)
+    for n in range(even):
+        room[n] = y[n] - x[n]
+    level = middle + _quantile(room, even, 0.5)
+    slopes = 0
+    for n in range(even, count):
+        room[slopes] = (y[n] - level) / (x[n] - middle)
+        slopes += np.isfinite(room[slopes])
+    gain = min(max(1.0, _quantile(room, slopes, 0.35)), _quantile(room, slopes, 0.65))
+    gain = gain if _GAINS[0] < gain < _GAINS[1] else 1.0
+    for n in range(even):
+        room[n] = y[n] - gain * x[n]
+    return gain, _quantile(room, even, 0.5)
+
+
+@kernel
+def _polish(
+    x: Floats, y: Floats, even: int, count: int, gain: float, offset: float, room: Floats
+) -> tuple[float, float]:
+    """Take a least-squares step with Tukey's weights. A flat baseline keeps a gain of 1."""
+    for n in range(even):
+        room[n] = abs(y[n] - gain * x[n] - offset)
+    noise = 1.5 * _quantile(room, even, 0.5) + 1e-6
+    total, sx, sy, sxx, sxy = 1e-9, 0.0, 0.0, 0.0, 0.0
+    for n in range(count):
+        weight = max(1 - ((y[n] - gain * x[n] - offset) / (5 * noise)) ** 2, 0.0) ** 2
+        total, sx, sy = total + weight, sx + weight * x[n], sy + weight * y[n]
+        sxx, sxy = sxx + weight * x[n] * x[n], sxy + weight * x[n] * y[n]
+    variance, covariance = sxx - sx * sx / total, sxy - sx * sy / total
+    trust = min(max(variance / (total * noise**2) - 1, 0.0) / _CLEAR, 1.0)
+    slope = 1 + trust * (covariance / variance - 1) if trust > 0 else 1.0
+    slope = slope if _GAINS[0] < slope < _GAINS[1] else gain
+    return slope, (sy - slope * sx) / total if total > 1 else offset

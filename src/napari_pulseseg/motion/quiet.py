@@ -1,0 +1,105 @@
+"""A first baseline: each pixel's median over the samples in which least happens around it."""
+
+import math
+
+import numpy as np
+
+from ..imaging.compiled import Array, Floats, Integers, kernel
+from ..imaging.progress import checkpoint
+from ..imaging.resampling import blur, shrink
+from ..imaging.threads import bands, spread
+from .exposure import Exposure
+from .receptor import respond
+from .sampling import Samples
+
+_PATCH = 4  # pixels
+_NEAR, _WIDE = 6, 0.023  # sigmas, in pixels and in sides: a plain object is quiet inside
+_LAYERS = 7  # about a quarter of the samples, and odd, so that the median is a value that was seen
+_CALM = 0.3  # this share of a patch's changes is taken to be noise alone
+
+
+class Changes:
+    """How much each patch changes from sample to sample.
+
+    Attributes
+    ----------
+    factors
+        The pixels in a patch.
+    noise
+        Each patch's change when nothing passes.
+    least
+        For each sample, the lesser of its changes from the last and to the next, less the noise.
+    """
+
+    def __init__(self, samples: Samples) -> None:
+        self._samples = samples
+        self.factors, self._grid = samples.grid.cells(_PATCH)
+        unchanged = Exposure.unchanged(samples.channels)
+
+        def change(number: int, values: Floats) -> tuple[Floats, Floats]:
+            other = samples[min(number + 1, len(samples) - 1)]
+            step = respond(values, other, unchanged, (0,), False)
+            missing = np.isnan(values[0])
+            share = shrink(missing.astype("f4"), self.factors) if missing.any() else np.float32(0)
+            return shrink(np.abs(step, step), self.factors), np.broadcast_to(share, self._grid.shape)
+
+        steps, self._missing = map(np.stack, zip(*samples.map(change), strict=True))
+        pairs = max(len(steps) - 1, 1)
+        steps, whole = steps[:pairs], (self._missing[:pairs] + self._missing[-pairs:]) < 0.3
+        rank = (_CALM * (whole.sum(axis=0, keepdims=True) - 1)).astype(int)
+        calm = np.take_along_axis(np.sort(np.where(whole, steps, np.inf), axis=0), rank, 0)[0]
+        self.noise: Floats = np.where(np.isfinite(calm), calm, 0)
+        steps = np.where(whole, steps, self.noise)
+        order = np.arange(len(samples))
+        before, after = steps[np.maximum(order - 1, 0)], steps[np.minimum(order, pairs - 1)]
+        self.least: Floats = np.minimum(before, after) - self.noise
+        self._both = before + after
+
+    def baseline(self) -> Floats:
+        """Return the median, as (C, Z, Y, X)."""
+        samples, grid = self._samples, self._grid
+        wide = _WIDE * math.sqrt(math.prod(samples.grid.shape[1:]))
+        sigmas = [grid.pixels(length) for length in (_NEAR, wide)]
+        unrest = np.stack(spread(lambda b: sum(blur(b, s) for s in sigmas), list(self._both)))
+        ranks = np.argsort(np.argsort(unrest + 1e3 * self._missing, axis=0, kind="stable"), axis=0)
+        count = min(len(samples), _LAYERS)
+        layers = np.empty((count, samples.channels, *samples.grid.shape), np.float32)
+        samples.map(lambda n, values: _deal(values, ranks[n], np.array(self.factors), layers))
+        out, flat = np.empty(layers.shape[1:], np.float32), layers.reshape(count, -1)
+        checkpoint()
+        spread(lambda b: _medians(flat, b.start, out.reshape(-1)[b]), bands(out.size))
+        return out
+
+
+@kernel
+def _deal(values: Floats, ranks: Integers, factors: Integers, layers: Array) -> None:
+    """Copy each patch to the layer of its rank, if there is one."""
+    channels, depth, height, width = values.shape
+    for z in range(depth):
+        for y in range(height):
+            row = ranks[z // factors[0], y // factors[1]]
+            for patch in range(len(row)):
+                if row[patch] < len(layers):
+                    for c in range(channels):
+                        for x in range(patch * factors[2], min((patch + 1) * factors[2], width)):
+                            layers[row[patch], c, z, y, x] = values[c, z, y, x]
+
+
+@kernel
+def _medians(layers: Floats, start: int, out: Floats) -> None:
+    """Sort short stretches of the layers against each other, which is vectorised."""
+    rows, known = np.empty((len(layers), 512), np.float32), np.empty(512, np.int64)
+    for first in range(0, len(out), 512):
+        count = min(512, len(out) - first)
+        known[:] = 0
+        for k in range(len(layers)):
+            line = layers[k, start + first :]
+            for i in range(count):
+                rows[k, i] = line[i] if line[i] == line[i] else np.float32(np.inf)
+                known[i] += line[i] == line[i]
+            for j in range(k, 0, -1):
+                low, high = rows[j - 1], rows[j]
+                for i in range(count):
+                    low[i], high[i] = min(low[i], high[i]), max(low[i], high[i])
+        for i in range(count):
+            out[first + i] = rows[known[i] // 2, i] if known[i] else np.nan

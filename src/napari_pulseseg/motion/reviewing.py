@@ -1,0 +1,149 @@
+"""A better baseline, and its noise, from the samples that show each pixel's ground."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..imaging.compiled import Array, Floats, Integers, kernel
+from ..imaging.filters import gaussian
+from ..imaging.runs import Runs, find_runs
+from ..imaging.threads import bands, spread
+from . import exposure
+from .ghosts import Suspects, find_polarity
+from .quiet import Changes
+from .sampling import Samples
+from .scene import Scene
+
+_NOISE_BLUR = 1.5  # pixels
+_OBJECT, _BY_OBJECT, _BY_GHOST, _MISSING = 1, 2, 4, 8  # what a sample shows in a cell
+
+
+@dataclass(frozen=True)
+class Review:
+    """A better scene, and what the samples showed on its cells."""
+
+    scene: Scene
+    levels: Array  # (sample, cell): the mean departure, in contrasts
+    taken: Floats  # the share of the samples with an object there
+    haunted: float  # the cells that held a ghost, for each one that holds an object in a sample
+    polarity: int
+
+
+def review(scene: Scene, samples: Samples, changes: Changes) -> Review:
+    """Run the network on the samples, and average what it doesn't take for objects."""
+    network, probes = scene.network, scene.probes
+    factors, cells = network.cells
+    marks = np.zeros((len(samples), *cells.shape), np.uint8)
+    levels = np.empty(marks.shape, np.float16)
+    reach = np.array(cells.whole(max(min(cells.steps[1:]), 2)))
+
+    def mark(n: int, runs: Runs, kinds: Array, reach: Integers) -> None:
+        kinds = kinds.astype(np.uint8)
+        _mark(runs.start, runs.stop, kinds, network.grid.shape, np.array(factors), reach, marks[n])
+
+    def look(n: int, values: Floats) -> tuple[exposure.Exposure, Suspects]:
+        fitted = exposure.fit(values, scene.baseline, probes)
+        response = scene.respond(values, fitted)
+        fired, level = scene.fire(response)
+        levels[n] = np.minimum(level * np.float32(1 / network.contrast), 100)
+        if (missing := np.isnan(values[0])).any():
+            gaps = find_runs(missing)
+            mark(n, gaps, gaps.value * _MISSING, 0 * reach)
+        return fitted, Suspects(scene, values, response, fired, changes, n)
+
+    fits, suspects = zip(*samples.map(look), strict=True)
+    polarity = find_polarity(suspects)
+    for n, each in enumerate(suspects):
+        mark(n, each.runs, np.where(each.ghosts(polarity), _BY_GHOST, _BY_OBJECT), reach)
+    bare = marks & (_BY_GHOST | _OBJECT) == _BY_GHOST
+    votes, taken = bare.sum(axis=0, dtype=np.uint8), (marks & _OBJECT).sum(axis=0, dtype=np.uint8)
+    haunted = (votes >= 1 + (len(samples) >= 8)) & ((2 * votes > taken) | bool(polarity))
+    ghosts, calm = np.flatnonzero(haunted), ~haunted
+
+    total, weight = np.zeros_like(scene.baseline), np.zeros(network.grid.shape, np.float32)
+    free, departure = np.zeros((2, *cells.shape), np.float32)
+    for n, (gain, offset, *_) in enumerate(fits):
+        level = levels[n].astype(np.float32)
+        shown = ((marks[n] & ~np.uint8(_MISSING) == 0) & calm).astype(np.float32)
+        counted = shown * (marks[n] == 0)
+        free += counted
+        departure += counted * level
+        # The samples that depart most from a ghost show the least of what left it.
+        shown.flat[ghosts] = (level.flat[ghosts] ** 4 + 1e-12) * bare[n].flat[ghosts]
+        _add_sample(samples[n], gain, offset, shown, np.array(factors), total, weight)
+    baseline = np.divide(total, weight, out=scene.baseline.copy(), where=weight > 0)
+    sigmas = cells.pixels(_NOISE_BLUR + scene.smoothing)
+    noise = gaussian(departure * np.float32(network.contrast) + scene.noise, sigmas)
+    noise /= gaussian(free + 1, sigmas)
+    usually = taken / np.float32(len(samples))
+    better = replace(scene, baseline=baseline, noise=noise)
+    return Review(better, levels, usually, len(ghosts) / max(float(usually.sum()), 1), polarity)
+
+
+@kernel
+def _mark(
+    start: Integers,
+    stop: Integers,
+    kinds: Array,
+    shape: tuple[int, ...],
+    factors: Integers,
+    reach: Integers,
+    marks: Array,
+) -> None:
+    """Mark the cells within reach of each run with its kind, and an object's own cells too."""
+    for run in range(len(start)):
+        row, left = divmod(start[run], shape[2])
+        z, y = row // shape[1] // factors[0], row % shape[1] // factors[1]
+        first, last = left // factors[2], (stop[run] - 1 - row * shape[2]) // factors[2]
+        for x in range(first, last + 1):
+            marks[z, y, x] |= _OBJECT * (kinds[run] == _BY_OBJECT)
+        for k in range(max(z - reach[0], 0), min(z + reach[0] + 1, marks.shape[0])):
+            for j in range(max(y - reach[1], 0), min(y + reach[1] + 1, marks.shape[1])):
+                for x in range(max(first - reach[2], 0), min(last + reach[2] + 1, marks.shape[2])):
+                    marks[k, j, x] |= kinds[run]
+
+
+def _add_sample(
+    values: Floats,
+    gain: Floats,
+    offset: Floats,
+    shown: Floats,
+    factors: Integers,
+    total: Floats,
+    weight: Floats,
+) -> None:
+    depth, height, width = weight.shape
+    spread(
+        lambda b: _add_rows(values, gain, offset, shown, factors, b.start, b.stop, total, weight),
+        bands(depth * height, width // 4),
+    )
+
+
+@kernel
+def _add_rows(
+    values: Floats,
+    gain: Floats,
+    offset: Floats,
+    shown: Floats,
+    factors: Integers,
+    first: int,
+    last: int,
+    total: Floats,
+    weight: Floats,
+) -> None:
+    _, height, width = weight.shape
+    shares, zero = np.empty(width, np.float32), np.float32(0)
+    cell_of = (np.arange(width) // factors[2]).astype(np.uint32)
+    for row in range(first, last):
+        z, y = divmod(row, height)
+        if row == first or y % factors[1] == 0:
+            cells = shown[z // factors[0], y // factors[1]]
+            for x in range(width):
+                shares[x] = cells[cell_of[x]]
+        line, sums = values[0, z, y], weight[z, y]
+        for x in range(width):
+            sums[x] += shares[x] if line[x] == line[x] else zero
+        for c in range(len(values)):
+            line, sums, g, o = values[c, z, y], total[c, z, y], np.float32(1) / gain[c], offset[c]
+            for x in range(width):
+                sums[x] += shares[x] * (line[x] - o) * g if line[x] == line[x] else zero

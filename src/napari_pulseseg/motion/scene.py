@@ -1,0 +1,41 @@
+"""What is known of a stretch of a movie, and how the network meets a frame of it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..imaging.compiled import Floats, Integers, Mask
+from ..imaging.resampling import shrink
+from . import exposure
+from .network import Network
+from .receptor import respond
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """A baseline (C, Z, Y, X) on the network's grid, and the ground's mean departure from it."""
+
+    baseline: Floats
+    noise: Floats  # on the network's cells
+    network: Network
+    smoothing: float = 0.0
+    shadows: bool = False  # whether colour tells them from objects
+
+    @cached_property
+    def probes(self) -> Integers:
+        """The pixels at which a frame's exposure is judged."""
+        places = exposure.candidates(self.baseline[0].size)
+        return places[exposure.choose_probes(self.baseline.reshape(len(self.baseline), -1)[:, places])]
+
+    def respond(self, values: Floats, fitted: exposure.Exposure) -> Floats:
+        """Return the receptor's signed response to a frame."""
+        sigmas = self.network.grid.pixels(self.smoothing)
+        return respond(values, self.baseline, fitted, sigmas, self.shadows)
+
+    def fire(self, response: Floats, more_noise: float = 0.0) -> tuple[Mask, Floats]:
+        """Return the pulses, and each cell's mean departure."""
+        size = np.abs(response)
+        level = shrink(size, self.network.cells[0])
+        noise = self.noise + np.float32(more_noise) if more_noise else self.noise
+        return self.network.fire(size, level, noise), level

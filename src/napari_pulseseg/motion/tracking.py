@@ -1,0 +1,282 @@
+"""Following pieces from frame to frame, through touching, parting and gaps."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ..imaging.assignment import assign
+from ..imaging.compiled import Array, Floats, Integers, Mask, kernel
+from ..imaging.grid import Grid
+from ..imaging.runs import Runs, paint
+from . import touching
+from .lineage import Lineage
+from .pieces import TRACK, Pieces, gather_shapes, overlaps
+from .poses import Pose
+
+GAP = 8  # frames
+_MAIN = 0.25  # of a track's largest overlap: a smaller one is not where it went
+_INSIDE = 0.3  # of a track or a piece: the least overlap for the one to lie in the other
+_ALIKE = 0.3  # the least ratio of sizes for a link without overlap
+_RIVALS = 4  # the nearest pieces that are offered for such a link
+_FLEETING, _YOUNG = 3, 12  # frames: a track that joins another so soon may be a part of it
+_COVERED = 0.15  # of its shape: a track that has less to itself is hidden
+_HIDDEN = 20  # frames
+_MISFIT = 0.6  # of its size: a shape that covers less, or must take that much more, is renewed
+_AGILITY = 0.5  # the share of a surprise that goes into the velocity
+
+
+class Tracker:
+    """Paints each frame's pieces with draft ids, which its `lineage` settles at the end."""
+
+    def __init__(self, grid: Grid, gap: int = GAP, reach: float | None = None) -> None:
+        self._grid, self._gap, self._reach = grid, gap, reach
+        self._steps = np.array(grid.steps)
+        self._tracks, self._shapes = np.zeros(0, TRACK), np.zeros((0, 4), np.int64)
+        self._scratch: Integers | None = None
+        self._time = 0
+        self.lineage = Lineage()
+
+    def add(self, pieces: Pieces, out: Integers, step: Pose | None = None) -> None:
+        """Fill a zeroed volume. `step` takes the last frame's pixels to this one's."""
+        tracks = self._tracks
+        if step is not None:
+            for name in ("centre", "origin"):
+                tracks[name] = step.place(tracks[name])
+        tracks["centre"] += tracks["velocity"]
+        expected = tracks["centre"].copy()
+        hosts, sources = self._link(pieces)
+        self._absorb_fragments(hosts, len(pieces.size))
+        tracks, hosts = self._with_newcomers(pieces, hosts, sources)
+        found = np.zeros((len(tracks), 4))  # each track's pixels in this frame, and their centre
+        runs, renewed = self._deal(tracks, hosts, pieces, found)
+        paint(runs._replace(value=tracks["id"][runs.value]), out)
+        self._shapes = gather_shapes(tracks, renewed, self._shapes, runs, self._grid.shape)
+        alive = _advance(
+            tracks, expected, found, renewed, self._time, self._gap, self._steps, self._grid.shape
+        )
+        self.lineage.end(tracks[~alive])
+        self._tracks, self._time = tracks[alive], self._time + 1
+
+    def finish(self) -> Lineage:
+        """End all tracks."""
+        self.lineage.end(self._tracks)
+        return self.lineage
+
+    def _link(self, pieces: Pieces) -> tuple[Integers, Integers]:
+        """Return each track's piece, and for each other piece the track that it parted from."""
+        tracks, count = self._tracks, len(pieces.size)
+        track, piece, shared = overlaps(tracks, self._shapes, pieces.runs, count, self._grid.shape)
+        hosts, sources = np.full(len(tracks), -1), np.full(count, -1)
+        scores = _scores(tracks, pieces, track, piece, shared, self._time)
+        offers = np.flatnonzero(scores)
+        taken = offers[assign(track[offers], piece[offers], scores[offers])]
+        hosts[track[taken]] = piece[taken]
+        free = _settle_others(tracks, pieces, track, piece, shared, self._time, hosts, sources)
+        lost, new = np.flatnonzero(hosts < 0), np.flatnonzero(free)
+        if len(lost) and len(new):
+            track, piece = self._link_by_distance(tracks[lost], Pieces(pieces.runs, *(a[new] for a in pieces[1:])))
+            hosts[lost[track]] = new[piece]
+        return hosts, sources
+
+    def _link_by_distance(self, tracks: Array, pieces: Pieces) -> tuple[Integers, Integers]:
+        ranks = np.arange(1, min(_RIVALS, len(pieces.size)) + 1)
+        tree = KDTree(pieces.centre * self._steps)
+        distances, piece = tree.query(tracks["centre"] * self._steps, ranks)
+        radius, frames = self._grid.radius(tracks["size"]), self._time - tracks["last"]
+        wander = np.where(tracks["seen"] > 1, tracks["wander"], 1.5 * radius + 2)
+        reach = 2 * radius + 4 * wander * np.sqrt(frames)
+        reach = reach if self._reach is None else self._reach * frames
+        ratio = pieces.size[piece] / tracks["size"][:, None]
+        ratio = np.minimum(ratio, 1 / ratio)
+        scores = (1 - (distances / reach[:, None]) ** 2) * ratio * (ratio > _ALIKE)
+        track, rank = np.nonzero(scores > 0)
+        taken = assign(track, piece[track, rank], scores[track, rank])
+        return track[taken], piece[track, rank][taken]
+
+    def _absorb_fragments(self, hosts: Integers, count: int) -> None:
+        """End the young tracks that turn out to be parts of the eldest in their piece."""
+        parts, wholes = _fragments(self._tracks, hosts, count, self._steps)
+        if len(parts):
+            self.lineage.join(self._tracks["id"][parts], self._tracks["id"][wholes])
+            hosts[parts], self._tracks["hidden"][parts] = -1, _HIDDEN + 1
+
+    def _with_newcomers(
+        self, pieces: Pieces, hosts: Integers, sources: Integers
+    ) -> tuple[Array, Integers]:
+        taken = np.zeros(len(pieces.size) + 1, bool)
+        taken[hosts] = True
+        if not len(new := np.flatnonzero(~taken[:-1])):
+            return self._tracks, hosts
+        tracks = np.zeros(len(hosts) + len(new), TRACK)
+        tracks[: len(hosts)] = self._tracks
+        born, parted = tracks[len(hosts) :], sources[new] >= 0
+        born["born"], born["origin"] = self._time, pieces.centre[new]
+        parents, ratios = sources[new[parted]], np.zeros(len(new))
+        born["parent"][parted] = tracks["id"][parents]
+        born["velocity"][parted] = tracks["velocity"][parents]
+        ratios[parted] = pieces.size[new[parted]] / pieces.size[hosts[parents]]
+        born["id"] = self.lineage.begin(ratios)
+        return tracks, np.concatenate([hosts, new])
+
+    def _deal(
+        self, tracks: Array, hosts: Integers, pieces: Pieces, found: Floats
+    ) -> tuple[Runs, Mask]:
+        """Return the runs with their tracks' numbers, and tell which tracks take a new shape."""
+        owners, renewed = _take_whole(tracks, hosts, pieces, found)
+        runs = pieces.runs._replace(value=owners[pieces.runs.value])
+        members = np.flatnonzero((hosts >= 0) & ~renewed)
+        if not len(members):
+            return runs, renewed
+        if self._scratch is None:
+            self._scratch = np.full((2, np.prod(self._grid.shape)), -1, np.int32)
+        whole = runs.value >= 0
+        shared = pieces.runs.only(~whole)
+        cut, rows = touching.share_out(
+            tracks, members, hosts[members], self._shapes, shared, *self._scratch, self._grid.shape
+        )
+        _take_shares(tracks, members, rows, found, renewed)
+        return Runs(*map(np.concatenate, zip(runs.only(whole), cut, strict=True))), renewed
+
+
+@kernel
+def _scores(
+    tracks: Array, pieces: Pieces, track: Integers, piece: Integers, shared: Floats, time: int
+) -> Floats:
+    """Return each overlap over its union, which counts less for another tone, or after a gap."""
+    largest, scores = np.zeros(len(tracks)), np.zeros(len(track))
+    for n in range(len(track)):
+        largest[track[n]] = max(largest[track[n]], shared[n])
+    for n in range(len(track)):
+        own, tone = tracks[track[n]], pieces.tone[piece[n]]
+        if shared[n] >= _MAIN * largest[track[n]]:
+            unlike = abs(tone - own["tone"]) / (abs(tone) + abs(own["tone"]) + 1e-30)
+            scores[n] = shared[n] / (own["size"] + pieces.size[piece[n]] - shared[n])
+            scores[n] *= (1 - 0.7 * unlike) * (1.0 if _present(own, time) else 0.5)
+    return scores
+
+
+@kernel
+def _present(track: Array, time: int) -> bool:
+    return bool(track["last"] == time - 1 or track["hidden"] > 0)
+
+
+@kernel
+def _settle_others(
+    tracks: Array,
+    pieces: Pieces,
+    track: Integers,
+    piece: Integers,
+    shared: Floats,
+    time: int,
+    hosts: Integers,
+    sources: Integers,
+) -> Mask:
+    """Lodge tracks in the pieces that cover them, find pieces' sources, and tell which are new."""
+    free, most = np.ones(len(sources), np.bool_), np.zeros(len(tracks))
+    for n in range(len(hosts)):
+        most[n] = _INSIDE * tracks[n]["size"]
+        if hosts[n] >= 0:
+            free[hosts[n]], most[n] = False, np.inf
+    for n in range(len(track)):
+        if not free[piece[n]] and shared[n] > most[track[n]] and _present(tracks[track[n]], time):
+            hosts[track[n]], most[track[n]] = piece[n], shared[n]
+    most = _INSIDE * pieces.size
+    for n in range(len(track)):
+        if free[piece[n]] and hosts[track[n]] >= 0 and shared[n] > most[piece[n]]:
+            sources[piece[n]], most[piece[n]] = track[n], shared[n]
+    return free & (sources < 0)
+
+
+@kernel
+def _distance(a: Floats, b: Floats, steps: Floats) -> float:
+    z, y, x = (a[0] - b[0]) * steps[0], (a[1] - b[1]) * steps[1], (a[2] - b[2]) * steps[2]
+    return float(np.sqrt(z * z + y * y + x * x))
+
+
+@kernel
+def _fragments(tracks: Array, hosts: Integers, count: int, steps: Floats) -> tuple[Integers, Integers]:
+    eldest, wholes = np.full(count, -1), np.full(len(tracks), -1)
+    rest = np.zeros(3)
+    for n in range(len(tracks)):  # they are in order of birth
+        if hosts[n] < 0:
+            continue
+        if eldest[hosts[n]] < 0:
+            eldest[hosts[n]] = n
+            continue
+        part, whole = tracks[n], tracks[eldest[hosts[n]]]
+        speed = _distance(whole["velocity"], rest, steps)
+        along = _distance(part["velocity"], whole["velocity"], steps) < 0.4 * speed
+        slight = min(part["size"], whole["size"]) < _ALIKE * max(part["size"], whole["size"])
+        young = part["seen"] < _YOUNG and (along or (slight and part["born"] > 0))
+        if young or (part["seen"] < _FLEETING and part["born"] > 0):
+            wholes[n] = eldest[hosts[n]]
+    parts = np.flatnonzero(wholes >= 0)
+    return parts, wholes[parts]
+
+
+@kernel
+def _take_whole(tracks: Array, hosts: Integers, pieces: Pieces, found: Floats) -> tuple[Integers, Mask]:
+    """Return each piece's sole track or a negative number, and tell which tracks have one."""
+    owners, alone = np.full(len(pieces.size), -1), np.zeros(len(tracks), np.bool_)
+    for n in range(len(tracks)):
+        if hosts[n] >= 0:
+            owners[hosts[n]] = n if owners[hosts[n]] == -1 else -2
+    for piece in range(len(owners)):
+        n = owners[piece]
+        if n >= 0:
+            alone[n], found[n, 0], tracks[n]["hidden"] = True, pieces.size[piece], 0
+            tracks[n]["tone"] = pieces.tone[piece]
+            for axis in range(3):
+                found[n, 1 + axis] = tracks[n]["centre"][axis] = pieces.centre[piece, axis]
+    return owners, alone
+
+
+@kernel
+def _take_shares(tracks: Array, members: Integers, rows: Floats, found: Floats, renewed: Mask) -> None:
+    for m in range(len(members)):
+        n, row = members[m], rows[m]
+        track, given = tracks[n], row[touching.GIVEN]
+        found[n, 0] = given
+        for axis in range(3):
+            found[n, 1 + axis] = row[touching.GIVEN + 1 + axis] / max(given, 1)
+        covered = row[touching.ALONE] < _COVERED * track["size"]
+        track["hidden"] = (track["hidden"] + 1) * covered
+        shrunk = row[touching.COVERED] < _MISFIT * track["size"]
+        renewed[n] = not covered and (shrunk or row[touching.FITTED] > (1 + _MISFIT) * track["size"])
+
+
+@kernel
+def _advance(
+    tracks: Array,
+    expected: Floats,
+    found: Floats,
+    renewed: Mask,
+    time: int,
+    gap: int,
+    steps: Floats,
+    size: tuple[int, ...],
+) -> Mask:
+    """Learn from what was found of each track, and tell which ones go on."""
+    alive = np.empty(len(tracks), np.bool_)
+    for n in range(len(tracks)):
+        track, pixels = tracks[n], found[n, 0]
+        centre = track["centre"]
+        if pixels and track["seen"]:
+            # A centre also jumps when a part comes or goes, and that is no movement.
+            ratio = min(pixels / track["size"], track["size"] / pixels) if renewed[n] else 1.0
+            rate = max(_AGILITY, 1 / track["seen"]) * ratio**2 / (time - track["last"])
+            for axis in range(3):
+                track["velocity"][axis] += rate * (centre[axis] - expected[n, axis])
+            surprise = _distance(centre, expected[n], steps)
+            track["wander"] += max(0.2, 1 / track["seen"]) * (surprise - track["wander"])
+        if renewed[n]:
+            track["size"], track["bulk"] = pixels, max(track["bulk"], pixels)
+            for axis in range(3):
+                track["anchor"][axis] = centre[axis] = found[n, 1 + axis]
+        if pixels:
+            track["seen"], track["last"] = track["seen"] + 1, time
+            track["furthest"] = max(track["furthest"], _distance(centre, track["origin"], steps))
+        inside = -1 < centre[1] < size[1] and -1 < centre[2] < size[2]
+        awaited = inside and time - track["last"] <= min(gap, 2 * track["seen"])
+        alive[n] = track["hidden"] <= _HIDDEN and (pixels > 0 or track["hidden"] > 0 or awaited)
+        track["hidden"] += pixels == 0 and track["hidden"] > 0
+    return alive
