@@ -12,7 +12,7 @@ from ..imaging.progress import share, spent
 from ..imaging.threads import spread
 from .estimating import Given, estimate
 from .poses import Pose
-from .sampling import COUNT, Read, Register, Samples, batches, extent, find_poses
+from .sampling import COUNT, Poses, Read, Register, Samples, batches, extent, find_poses
 from .tracking import Tracker
 from .watching import Watcher
 
@@ -70,14 +70,14 @@ def _step(before: Pose | None, now: Pose | None) -> Pose | None:
 
 def _stretches(
     read: Read, length: int, grid: Grid, settings: Settings
-) -> Iterator[tuple[range, range, dict[int, Pose] | None]]:
+) -> Iterator[tuple[range, range, Poses | None]]:
     """Yield the frames that make a scene, those in their middle that it serves, and its poses."""
     start, span = 0, min(settings.memory, length)
     while start < length:
         first = min(max(start - span // 4, 0), length - span)
         window = range(first, first + span)
         poses = find_poses(read, window, grid, settings.register)
-        canvas = extent(list((poses or {}).values()), grid.shape)[1]
+        canvas = extent(poses, grid.shape)[1]
         if math.prod(canvas) > _WIDEST * math.prod(grid.shape) and span >= 2 * _SHORTEST:
             span //= 2
             continue

@@ -5,22 +5,27 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..imaging.compiled import Array, Floats
+from ..imaging.compiled import Array, Floats, Integers
+from ..imaging.filters import noise_gain
 from ..imaging.grid import Grid
 from ..imaging.resampling import Factors, blur, enlarge, shrink
 from . import exposure, reviewing
+from .lingering import without_cores
 from .network import BETA, NOISE_FACTOR, Network
 from .quiet import Changes
 from .receptor import colour_tells
 from .sampling import Samples
 from .scene import Scene
+from .statistics import scattered, thinned, typical, weighted_median
 
 _FEW = 6  # samples, for what needs no map
 _SMOOTHINGS = 0, 0.7, 1.5, 3  # pixels
 _CLEAR, _FAINT = 9, 6  # contrasts over noise: enough, and the least that is more than its tail
+_SLACK = 0.5  # pixels
 _RADIUS = 5.0  # until one is measured
 _FLOOR = 0.004  # of the baseline's range: the least noise, for compressed and drawn movies
-_REVIEWS, _SETTLED = (1, 6), 0.05
+_REVIEWS, _SETTLED, _WIPES = 5, 0.03, 2
+_SURPRISE = 0.8  # of the first estimate, the least noise: samples lie too near their own mean
 
 
 @dataclass(frozen=True)
@@ -36,23 +41,35 @@ class Given:
 def estimate(samples: Samples, given: Given) -> Scene:
     """Return the scene on the samples' canvas."""
     changes = Changes(samples)
-    scene = _first_scene(samples, changes, given)
-    scene = _sized(scene, samples, given)
-    for number in range(1, _REVIEWS[1] + 1):
-        review = reviewing.review(scene, samples, changes)
-        noise = _floored(review.scene.noise, review.scene.baseline)
-        last = scene.network.contrast
-        contrast = _contrast(review.levels, noise / last) * last or last
-        network = replace(scene.network, contrast=contrast)
-        scene = replace(review.scene, noise=noise, network=network)
-        if number >= _REVIEWS[0] and review.haunted < _SETTLED:
+    scene = _sized(_first_scene(samples, changes, given), samples, given)
+    scene, levels = _reviewed(scene, samples, changes)
+    for _ in range(_WIPES):
+        if (wiped := without_cores(scene, samples, levels)) is None:
             break
+        scene, levels = _reviewed(_sized(wiped, samples, given), samples, changes)
     return _sized(scene, samples, given, final=True)
+
+
+def _reviewed(scene: Scene, samples: Samples, changes: Changes) -> tuple[Scene, Array]:
+    """Review a scene until few ghosts are left; return the samples' departures too."""
+    least = _SURPRISE * scene.noise.min()
+    for _ in range(_REVIEWS):
+        review = reviewing.review(scene, samples, changes)
+        noise = np.maximum(_floored(review.scene.noise, review.scene.baseline), least)
+        noise = _with_slack(noise, review.scene, samples)
+        last = scene.network.contrast
+        change = _contrast(np.abs(review.levels), noise / last) or 1
+        network = replace(scene.network, contrast=change * last)
+        scene = replace(review.scene, noise=noise, network=network)
+        if review.haunted < _SETTLED:
+            break
+    return scene, review.levels / change
 
 
 def _first_scene(samples: Samples, changes: Changes, given: Given) -> Scene:
     """Smooth until what departs from the quiet baseline stands clear of the noise."""
     baseline, network = changes.baseline(), Network(samples.grid, _RADIUS, 1.0, given.beta)
+    grid=samples.grid
     factors, tried = network.cells[0], []
     pattern = _regridded(changes.noise, changes.factors, samples.grid, factors)
     unchanged = exposure.Exposure.unchanged(samples.channels)
@@ -64,8 +81,9 @@ def _first_scene(samples: Samples, changes: Changes, given: Given) -> Scene:
 
         levels, smooth = np.stack(samples.map(level, _FEW)), blur(pattern, network.cells[1].pixels(3))
         # The changes say where the noise is, and the departures how much smoothing leaves.
-        usual = _typical(np.median(levels, axis=0))
-        noise = _floored(smooth * np.float32(min(usual / max(_typical(smooth), 1e-12), 1)), baseline)
+        usual = typical(np.median(levels, axis=0))
+        noise = _floored(smooth * np.float32(np.clip(usual / max(typical(smooth), 1e-12), 0.7 * noise_gain(grid.shape, grid.pixels(smoothing)), 1)), baseline)
+        noise = _with_slack(noise, scene, samples)
         contrast = _contrast(levels, noise)
         sized = replace(network, contrast=contrast or _CLEAR * float(noise.min()))
         tried.append((contrast / noise.min(), replace(scene, noise=noise, network=sized)))
@@ -79,19 +97,21 @@ def _sized(scene: Scene, samples: Samples, given: Given, final: bool = False) ->
     """Fit the network to the size of what fires, and at last the shade to its colours."""
     network, probes = scene.network, scene.probes
 
-    def look(_: int, values: Floats) -> tuple[Floats, Floats]:
+    def look(number: int, values: Floats) -> tuple[Floats, Floats, Floats, Integers]:
         fired = scene.fire(scene.respond(values, exposure.fit(values, scene.baseline, probes)))[0]
-        sizes = network.pieces(fired, values[0], network.speck)[0].sizes()[1:]
-        if not (final and given.shadows):
-            return sizes, np.zeros((6, 0))
-        at = np.flatnonzero(fired)[::5]
-        return sizes, np.concatenate([a.reshape(3, -1)[:, at] for a in (values, scene.baseline)])
+        runs = network.pieces(fired, values[0], network.speck)[0]
+        ends = np.cumsum(runs.stop - runs.start)
+        some = scattered(int(ends[-1]) if len(ends) else 0, 1000)
+        run = np.searchsorted(ends, some, "right")
+        at = runs.stop[run] - ends[run] + some
+        seen, expected = (a.reshape(len(a), -1)[:, at] for a in (values, scene.baseline))
+        return runs.sizes()[1:], seen, expected, runs.value[run] * len(samples) + number
 
-    sizes, colours = map(np.hstack, zip(*samples.map(look, _FEW), strict=True))
-    radius = given.radius or float(network.grid.radius(np.array(_weighted_median(sizes)))) or network.radius
+    sizes, *colours = map(np.hstack, zip(*samples.map(look, _FEW), strict=True))
+    radius = given.radius or float(network.grid.radius(np.array(weighted_median(sizes)))) or network.radius
     sized = replace(network, radius=radius)
     noise = _regridded(scene.noise, network.cells[0], network.grid, sized.cells[0])
-    shadows = colours.size > 0 and colour_tells(colours[:3], colours[3:])
+    shadows = final and given.shadows and colour_tells(*colours)
     return replace(scene, noise=noise, network=sized, shadows=shadows)
 
 
@@ -99,33 +119,25 @@ def _regridded(values: Floats, factors: Factors, grid: Grid, wanted: Factors) ->
     return values if factors == wanted else shrink(enlarge(values, factors, grid.shape), wanted)
 
 
-def _thinned(values: Array) -> Array:
-    return values.reshape(-1)[exposure.candidates(values.size)]
-
-
-def _typical(values: Floats) -> float:
-    """Return the median of what is not flat, as clipped and missing areas are."""
-    some = _thinned(values)
-    return float(np.median(some[some > 0])) if (some > 0).sum() > 0.05 * some.size else 0.0
-
-
 def _floored(noise: Floats, baseline: Floats) -> Floats:
-    some = _thinned(baseline)
+    some = thinned(baseline)
     known = some[np.isfinite(some)]
     span = np.ptp(np.quantile(known, (0.01, 0.99))) if len(known) else 0.0
-    return np.maximum(noise, np.float32(max(_typical(noise), _FLOOR * span, 1e-6)))
+    return np.maximum(noise, np.float32(max(typical(noise), _FLOOR * span, 1e-6)))
+
+
+def _with_slack(noise: Floats, scene: Scene, samples: Samples) -> Floats:
+    """Allow for the error of registration, which shows at edges."""
+    if samples.sketcher is None:
+        return noise
+    steps = np.zeros(scene.baseline.shape[1:], np.float32)
+    for channel in scene.baseline:
+        np.fmax(steps[:, 1:], np.abs(np.diff(channel, axis=1)), out=steps[:, 1:])
+        np.fmax(steps[..., 1:], np.abs(np.diff(channel, axis=2)), out=steps[..., 1:])
+    return np.maximum(noise, np.float32(_SLACK / NOISE_FACTOR) * shrink(steps, scene.network.cells[0]))
 
 
 def _contrast(levels: Array, noise: Floats) -> float:
     """Return the typical departure of what stands out of the noise, or 0 if nothing does."""
     threshold = NOISE_FACTOR * noise
-    return _weighted_median(np.concatenate([each[each > threshold] for each in levels]))
-
-
-def _weighted_median(values: Array) -> float:
-    """Return the value below which half of their sum lies."""
-    if not len(values):
-        return 0.0
-    ordered = np.sort(_thinned(values).astype(float))
-    sums = np.cumsum(ordered)
-    return float(ordered[np.searchsorted(sums, sums[-1] / 2)])
+    return weighted_median(np.concatenate([each[each > threshold] for each in levels]))

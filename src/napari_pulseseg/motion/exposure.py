@@ -7,7 +7,6 @@ import numpy as np
 from ..imaging.compiled import Floats, Integers, kernel
 
 _EVEN, _TELLING = 256, 128  # probes: spread over the picture, and where it is bright or dark
-_CANDIDATES = 2**14
 _GAINS = 0.2, 5.0  # beyond these, what stood out has left or is covered
 _CLEAR = 3  # noise deviations: the least contrast that says anything about gain
 
@@ -24,13 +23,6 @@ class Exposure(NamedTuple):
     def unchanged(cls, channels: int) -> "Exposure":
         """Return a gain of 1 and no offset."""
         return cls(np.ones(channels, np.float32), np.zeros(channels, np.float32))
-
-
-def candidates(size: int) -> Integers:
-    """Return flat indices that cover a volume evenly, out of step with any pattern in it."""
-    if size <= _CANDIDATES:
-        return np.arange(size)
-    return np.sort((np.arange(_CANDIDATES) * 0.6180339887498949 % 1 * size).astype(np.int64))
 
 
 def choose_probes(levels: Floats) -> Integers:

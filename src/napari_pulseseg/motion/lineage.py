@@ -81,7 +81,7 @@ def _moved(r: dict[str, Array], whole: Integers, grid: Grid, frames: int) -> Mas
     seen, bulk = np.bincount(whole, r["seen"])[whole], r["bulk"]
     strayed = r["furthest"] > np.maximum(_MOVED * grid.radius(bulk), _LEAST_MOVE)
     sure = strayed & (seen >= min(_SEEN, frames))
-    typical = np.average(bulk[sure], weights=r["seen"][sure]) if sure.any() else np.inf
+    typical = np.average(bulk[sure], weights=r["seen"][sure]) if sure.any() else np.inf if frames > _SEEN else 0
     glimpsed = (seen < _SEEN) & (bulk > _SIZEABLE * typical)
     kept = np.zeros(len(whole), bool)
     kept[whole[sure | glimpsed]] = True

@@ -11,10 +11,12 @@ from ..imaging.threads import bands, spread
 from .exposure import Exposure
 from .receptor import respond
 from .sampling import Samples
+from .statistics import typical
 
 _PATCH = 4  # pixels
 _NEAR, _WIDE = 6, 0.023  # sigmas, in pixels and in sides: a plain object is quiet inside
 _LAYERS = 7  # about a quarter of the samples, and odd, so that the median is a value that was seen
+_PAIRS = 7  # with fewer changes, one passing object would make a patch noisy
 _CALM = 0.3  # this share of a patch's changes is taken to be noise alone
 
 
@@ -49,10 +51,12 @@ class Changes:
         rank = (_CALM * (whole.sum(axis=0, keepdims=True) - 1)).astype(int)
         calm = np.take_along_axis(np.sort(np.where(whole, steps, np.inf), axis=0), rank, 0)[0]
         self.noise: Floats = np.where(np.isfinite(calm), calm, 0)
+        if pairs < _PAIRS:
+            self.noise[:] = typical(self.noise)
         steps = np.where(whole, steps, self.noise)
         order = np.arange(len(samples))
         before, after = steps[np.maximum(order - 1, 0)], steps[np.minimum(order, pairs - 1)]
-        self.least: Floats = np.minimum(before, after) - self.noise
+        self.least: Floats = (np.minimum(before, after) - self.noise) * (pairs > 2)
         self._both = before + after
 
     def baseline(self) -> Floats:

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..imaging.compiled import Floats, kernel
-from ..imaging.frames import Frame, Levels
+from ..imaging.compiled import Floats, Integers, Mask, kernel
 from ..imaging.resampling import blur
 from ..imaging.threads import bands, spread
 from .exposure import Exposure
@@ -14,22 +13,9 @@ _DEEPEST = np.float32(0.55)  # the share of the light that a shadow may take
 _DARK = np.float32(0.03)  # gives black a colour
 _UNEXPLAINED = np.float32(2.5)  # a departure counts up to this many times what shadow leaves of it
 _COLOURED = 0.2  # of a departure: what a change of hue is at least
-_GREY = 0.25  # the most pixels of the ground's hue for each coloured one, if colour is to be trusted
+_ATTACHED = 0.15  # the least share of a piece that is object, if the rest is its shadow
+_ALONE, _DOUBT = 0.05, 0.2  # the most pixels in shadows of nothing, and of objects without colour
 _ZERO, _ONE = np.float32(0), np.float32(1)
-
-
-def stimulus(frame: Frame, levels: Levels) -> Floats:
-    """Return (C, Z, Y, X) in float32 from 0 to 1, and NaN where a pixel is missing."""
-    pixels, out = frame.pixels, np.empty(frame.pixels.shape, np.float32)
-    if pixels.dtype.kind == "f" or pixels.itemsize > 2:
-        return levels.convert(frame, lambda values: values, out)
-    np.copyto(out, pixels)
-    if levels.black:
-        out -= np.float32(levels.black)
-    out *= np.float32(1 / (levels.white - levels.black))
-    if frame.area is not None:
-        np.copyto(out, np.nan, where=~frame.area)
-    return out
 
 
 def respond(
@@ -58,17 +44,28 @@ def respond(
     return out
 
 
-def colour_tells(values: Floats, baseline: Floats) -> bool:
-    """Tell whether few of these objects' RGB pixels (3, n) could be taken for shadow.
+def colour_tells(values: Floats, baseline: Floats, pieces: Integers) -> bool:
+    """Tell from RGB pixels (3, n) of numbered pieces whether colour parts objects from shadows.
 
-    Shadows are among them, so it goes by the others: where those often have the ground's hue, as
-    cars have a road's, there will be objects that look just like shadow.
+    It does if the shadows have objects attached, and if those would not pass for shadow on the
+    same ground, as a grey car does on a road.
     """
+    coloured, shaded = _kinds(values, baseline)
+    if not shaded.any() or shaded.all():
+        return False
+    alone = np.bincount(pieces, ~shaded) < _ATTACHED * np.bincount(pieces)
+    grounds = np.resize(np.flatnonzero(shaded), (~shaded).sum())
+    plain = ~_kinds(values[:, ~shaded], baseline[:, grounds])[0]
+    doubt = max(plain.mean(), 1 - coloured[~shaded].mean())
+    return bool(alone[pieces].mean() < _ALONE and doubt < _DOUBT)
+
+
+def _kinds(values: Floats, baseline: Floats) -> tuple[Mask, Mask]:
+    """Tell which pixels have another hue than the baseline's, and which could be shadow."""
     hue, change = np.maximum(baseline, 0) + _DARK, values - baseline
     taken = -(change * hue).sum(0) / (hue * hue).sum(0)
     coloured = np.abs(change + taken * hue).max(0) > _COLOURED * np.abs(change).max(0)
-    grey = ~coloured & ((taken < 0) | (taken > _DEEPEST))
-    return bool(grey.sum() < _GREY * coloured.sum() and coloured.mean() > 0.25)
+    return coloured, ~coloured & (taken > 0) & (taken < _DEEPEST)
 
 
 @kernel

@@ -6,6 +6,7 @@ strong detail, so that what covers most of the picture decides, and not what is 
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import fft
@@ -18,12 +19,14 @@ from ..imaging.noise import noise_level
 from ..imaging.resampling import Factors, fill_missing, shrink
 from .poses import Pose
 
-_SKETCH_SIDE, _SKETCH_PLANES = 150, 16
+_SKETCH_SIDE, _LEAST_SIDE, _SKETCH_PLANES = 150, 36, 16
 _FEWEST_PLANES = 5  # in fewer, a shift in depth cannot be told from a change of brightness
 _FINE, _COARSE = 1.0, 3.0  # the band, as two sigmas in cells
 _CLEAR = 5  # noise deviations: detail of this height counts half as much as the strongest
+_AUDIBLE = 1.5  # noise deviations: the least deviation of the detail
+_FLAT = 0.1  # of the steepest landmarks' squared slope: flatter ones are noise
 _LANDMARKS, _STEPS, _SETTLED = 1500, 20, 0.003
-_OUTLIER = 4.0  # median misfits
+_OUTLIER, _SLACK = 3.0, 0.3  # median misfits, and cells: what is further off has moved by itself
 
 _TILES = 8  # along Y and X
 _VOTE = 0.02  # a tile's least change of misfit, as a share of its detail
@@ -32,32 +35,57 @@ _DRIFT = 0.75  # pixels a frame: separate things that all go faster are in a flo
 
 
 class Sketcher:
-    """Makes sketches of frames (C, Z, Y, X)."""
+    """Makes sketches of frames like this one (C, Z, Y, X): the finest that are not mostly noise."""
 
-    def __init__(self, grid: Grid) -> None:
+    def __init__(self, grid: Grid, values: Floats) -> None:
         side = math.sqrt(grid.shape[1] * grid.shape[2] * grid.steps[1] * grid.steps[2])
-        _, *across = grid.cells(max(side / _SKETCH_SIDE, 1))[0]
-        self.factors: Factors = (max(1, grid.shape[0] // _SKETCH_PLANES), *across)
-        self.grid = grid.coarser(self.factors)
+        cell = max(round(side / _SKETCH_SIDE), 1)
+        self._set_cell(grid, cell)
+        small = self._shrunk(values)
+        known = np.isfinite(small)
+        noise = noise_level(small, None if known.all() else known)
+        noise *= noise_gain(small.shape, (0, _FINE, _FINE))
+        while self._detail(values).std() < _AUDIBLE * noise and min(self.grid.shape[1:]) >= 2 * _LEAST_SIDE:
+            cell, noise = 2 * cell, noise / 2
+            self._set_cell(grid, cell)
+        self._noise = noise
 
     def __call__(self, values: Floats) -> Floats:
         """Return a sketch from -1 to 1, which is 0 where pixels are missing."""
-        small = sum((shrink(channel, self.factors) for channel in values), np.float32(0))
+        detail = self._detail(values)
+        height = np.abs(detail)
+        height += np.float32(max(_CLEAR * self._noise, height.mean(), 1e-9))
+        return np.asarray(detail / height)
+
+    def _set_cell(self, grid: Grid, side: int) -> None:
+        self.factors: Factors = (max(1, grid.shape[0] // _SKETCH_PLANES), *grid.cells(side)[0][1:])
+        self.grid = grid.coarser(self.factors)
+
+    def _shrunk(self, values: Floats) -> Floats:
+        return sum((shrink(channel, self.factors) for channel in values), np.zeros((), np.float32))
+
+    def _detail(self, values: Floats) -> Floats:
+        small = self._shrunk(values)
         known = np.isfinite(small)
-        noise = noise_level(small, None if known.all() else known)
         fill_missing(small, known)
         fine = gaussian(small, (0, _FINE, _FINE))
-        detail = fine - gaussian(fine, (0, _COARSE, _COARSE))
-        height = np.abs(detail)
-        half = max(_CLEAR * noise * noise_gain(small.shape, (0, _FINE, _FINE)), height.mean(), 1e-9)
-        return np.asarray(detail * known / (height + np.float32(half)))
+        return np.asarray((fine - gaussian(fine, (0, _COARSE, _COARSE))) * known)
+
+
+class Placing(NamedTuple):
+    """A frame's pose, and how well that matches it with the reference."""
+
+    pose: Pose
+    likeness: float  # the share of the reference's detail that it repeats
+    votes: Integers  # 1 for each tile that the pose matches, and -1 for each that has stayed
 
 
 class Registrar:
-    """Finds the poses of sketches on one of them."""
+    """Finds the poses of frames on one picture."""
 
-    def __init__(self, sketcher: Sketcher, reference: Floats) -> None:
-        self.sketcher, self._reference = sketcher, reference
+    def __init__(self, sketcher: Sketcher, picture: Floats) -> None:
+        self.sketcher = sketcher
+        self._reference = reference = sketcher(picture)
         shape = reference.shape
         self._free = np.array([shape[0] >= _FEWEST_PLANES, shape[1] > 4, shape[2] > 4])
         self._padded = [fft.next_fast_len(n + n // 4, real=True) for n in shape]
@@ -70,11 +98,15 @@ class Registrar:
         few = max(1, steepness.size // _LANDMARKS)
         groups = steepness[: steepness.size // few * few].reshape(-1, few)
         chosen = groups.argmax(axis=1) + few * np.arange(len(groups))
+        chosen = chosen[steepness[chosen] >= _FLAT * np.quantile(steepness[chosen], 0.99)]
         self._places = np.column_stack(np.unravel_index(chosen, shape))
         self._values, self._slopes = reference.ravel()[chosen], slopes.reshape(3, -1)[:, chosen]
 
-    def locate(self, sketch: Floats) -> Pose:
+    def locate(self, values: Floats) -> Pose:
         """Return the pose that takes a frame's pixels to the reference's."""
+        return self._locate(self.sketcher(values))
+
+    def _locate(self, sketch: Floats) -> Pose:
         likeness = fft.irfftn(fft.rfftn(sketch, self._padded) * self._spectrum, self._padded)
         if not self._free[0]:
             likeness = likeness[:1]
@@ -87,29 +119,25 @@ class Registrar:
         in_cells = Pose.of(grid, motion[:3], motion[3]).inverse()
         return in_cells.between_cells(1 / np.array(self.sketcher.factors))
 
-    def likeness(self, sketch: Floats, pose: Pose) -> float:
-        """Return the share of the reference's detail that a sketch repeats in this pose."""
-        shared = np.nansum(self._moved(sketch, pose) * self._reference)
-        return float(shared / max((self._reference**2).sum(), 1e-9))
-
-    def votes(self, sketch: Floats, pose: Pose) -> Integers:
-        """Return 1 for each tile that the pose matches, and -1 for each that has stayed."""
-        moved = self._moved(sketch, pose)
+    def place(self, values: Floats) -> Placing:
+        """Locate a frame, and judge the result."""
+        sketch = self.sketcher(values)
+        pose = self._locate(sketch)
+        back = pose.between_cells(self.sketcher.factors).inverse()
+        moved = back.fetch(sketch[None], sketch.shape)[0]
+        likeness = np.nansum(moved * self._reference) / max((self._reference**2).sum(), 1e-9)
         outside = np.isnan(moved)
         moved[outside] = sketch[outside]
         tile = (len(sketch), *(-(-n // _TILES) for n in sketch.shape[1:]))
         detail = shrink(self._reference**2, tile)[0] + 0.02
         stayed, went = (shrink((s - self._reference) ** 2, tile)[0] for s in (sketch, moved))
         clear = (np.abs(stayed - went) > _VOTE * detail) & (np.fmin(stayed, went) < 0.5 * detail)
-        return np.asarray(np.sign(stayed - went) * clear, int)
-
-    def _moved(self, sketch: Floats, pose: Pose) -> Floats:
-        back = pose.between_cells(self.sketcher.factors).inverse()
-        return np.asarray(back.fetch(sketch[None], sketch.shape)[0])
+        return Placing(pose, float(likeness), (np.sign(stayed - went) * clear).astype(int))
 
 
-def scene_moves(votes: Sequence[Integers], speed: float) -> bool:
-    """Tell from some frames' votes, and their steady speed, whether the camera or stage moves."""
+def scene_moves(placings: Sequence[Placing], speed: float) -> bool:
+    """Tell from some frames, and their steady speed, whether the camera or stage moves."""
+    votes = [placing.votes for placing in placings]
     telling = [v for v in votes if (v > 0).sum() > 2 * (v < 0).sum()]
     widths = [(v > 0).mean() for v in telling]
     if sum(width >= _WIDE for width in widths) >= min(2, len(votes)):
@@ -148,9 +176,10 @@ def _refine(
             if not np.isnan(misfits[n]):  # a mean of roots, by steepness, is nearly a median
                 steep = abs(slopes[1, n]) + abs(slopes[2, n])
                 total, seen = total + steep * math.sqrt(abs(misfits[n])), seen + steep
-        limit = _OUTLIER * (total / seen) ** 2 + 0.01
+        usual = _OUTLIER * (total / seen) ** 2 + 0.01
         system = np.zeros((4, 5))
         for n in range(len(values)):
+            limit = usual + _SLACK * (abs(slopes[1, n]) + abs(slopes[2, n]))
             if abs(misfits[n]) < limit:
                 y, x = places[n, 1] - (height - 1) / 2, places[n, 2] - (width - 1) / 2
                 row[0], row[1], row[2] = slopes[0, n], slopes[1, n], slopes[2, n]

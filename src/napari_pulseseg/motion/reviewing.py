@@ -6,6 +6,7 @@ import numpy as np
 
 from ..imaging.compiled import Array, Floats, Integers, kernel
 from ..imaging.filters import gaussian
+from ..imaging.resampling import shrink
 from ..imaging.runs import Runs, find_runs
 from ..imaging.threads import bands, spread
 from . import exposure
@@ -23,7 +24,7 @@ class Review:
     """A better scene, and what the samples showed on its cells."""
 
     scene: Scene
-    levels: Array  # (sample, cell): the mean departure, in contrasts
+    levels: Array  # (sample, cell): the mean departure in contrasts, with its usual sign
     taken: Floats  # the share of the samples with an object there
     haunted: float  # the cells that held a ghost, for each one that holds an object in a sample
     polarity: int
@@ -45,7 +46,8 @@ def review(scene: Scene, samples: Samples, changes: Changes) -> Review:
         fitted = exposure.fit(values, scene.baseline, probes)
         response = scene.respond(values, fitted)
         fired, level = scene.fire(response)
-        levels[n] = np.minimum(level * np.float32(1 / network.contrast), 100)
+        level = np.minimum(level * np.float32(1 / network.contrast), 100)
+        levels[n] = np.copysign(level, shrink(response, factors))
         if (missing := np.isnan(values[0])).any():
             gaps = find_runs(missing)
             mark(n, gaps, gaps.value * _MISSING, 0 * reach)
@@ -63,7 +65,7 @@ def review(scene: Scene, samples: Samples, changes: Changes) -> Review:
     total, weight = np.zeros_like(scene.baseline), np.zeros(network.grid.shape, np.float32)
     free, departure = np.zeros((2, *cells.shape), np.float32)
     for n, (gain, offset, *_) in enumerate(fits):
-        level = levels[n].astype(np.float32)
+        level = np.abs(levels[n].astype(np.float32))
         shown = ((marks[n] & ~np.uint8(_MISSING) == 0) & calm).astype(np.float32)
         counted = shown * (marks[n] == 0)
         free += counted

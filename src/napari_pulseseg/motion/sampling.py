@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Literal, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from ..imaging.grid import Grid
 from ..imaging.threads import spread
 from . import exposure
 from .poses import Pose
-from .registration import Registrar, Sketcher, scene_moves
+from .registration import Placing, Registrar, Sketcher, scene_moves
+from .statistics import known_median, scattered
 
 Register = Literal["auto", "always", "never"]
 Read = Callable[[int], Floats]
@@ -21,7 +22,15 @@ _Result = TypeVar("_Result")
 COUNT, _FEW = 32, 8
 _KEPT_VALUES = 2**25  # larger samples are read again each time that they are needed
 _BUSY_PIXELS = 2**22  # in the frames that are worked on at once
+_ODD = 2  # usual misfits: such a sample is blank, blurred or jolted
 _UNLIKE = 0.3  # of the usual likeness: such a sample shows something else, or nothing
+
+
+class Poses(NamedTuple):
+    """The samples' poses by time, and the sketches that found them."""
+
+    by_time: dict[int, Pose]
+    sketcher: Sketcher
 
 
 def evenly(items: Sequence[int], most: int) -> list[int]:
@@ -35,72 +44,73 @@ def batches(items: Sequence[int], shape: Sequence[int]) -> Iterator[Sequence[int
     return (items[start : start + step] for start in range(0, len(items), step))
 
 
-def find_poses(read: Read, times: range, grid: Grid, register: Register) -> dict[int, Pose] | None:
+def find_poses(read: Read, times: range, grid: Grid, register: Register) -> Poses | None:
     """Return some frames' poses on the middle one, or None if the scene stays where it is."""
     if register == "never" or len(times) < 2:
         return None
-    sketcher, chosen = Sketcher(grid), evenly(times, COUNT)
+    chosen = evenly(times, COUNT)
     middle = chosen[len(chosen) // 2]
-    registrar = Registrar(sketcher, sketcher(read(middle)))
-    found: dict[int, tuple[Floats, Pose]] = {}
+    others = evenly([time for time in chosen if time != middle], _FEW)
 
-    def place(time: int) -> None:
-        sketch = sketcher(read(time))
-        found[time] = sketch, registrar.locate(sketch)
+    reference = read(middle)
+    registrar = Registrar(Sketcher(grid, reference), reference)
 
-    def place_all(wanted: list[int]) -> None:
-        for batch in batches([t for t in wanted if t not in found], grid.shape):
-            spread(place, batch)
+    def place(wanted: list[int]) -> dict[int, Placing]:
+        groups = (spread(lambda t: registrar.place(read(t)), b) for b in batches(wanted, grid.shape))
+        return dict(zip(wanted, itertools.chain(*groups), strict=True))
 
-    if register == "auto":
-        place_all(evenly([t for t in chosen if t != middle], _FEW))
-        centre = (np.array(grid.shape) - 1) / 2
-        speeds = [(pose.place(centre) - centre) / (t - middle) for t, (_, pose) in found.items()]
-        speed = float(np.linalg.norm(np.median(speeds, axis=0) * grid.steps))
-        if not scene_moves([registrar.votes(*each) for each in found.values()], speed):
-            return None
-    place_all(chosen)
-    likeness = {time: registrar.likeness(*found[time]) for time in chosen}
-    least = _UNLIKE * np.median(list(likeness.values()))
-    return {time: found[time][1] for time in chosen if likeness[time] >= least}
+    found = place(others)
+    likeness = np.median([each.likeness for each in found.values()])
+    centre = (np.array(grid.shape) - 1) / 2
+    speeds = [(each.pose.place(centre) - centre) / (t - middle) for t, each in found.items()]
+    speed = float(np.linalg.norm(np.median(speeds, axis=0) * grid.steps))
+    if register == "auto" and not scene_moves(list(found.values()), speed):
+        return None
+    found |= place([time for time in chosen if time not in found])
+    kept = [t for t in chosen if t == middle or found[t].likeness >= _UNLIKE * likeness]
+    return Poses({time: found[time].pose for time in kept}, registrar.sketcher)
 
 
-def extent(poses: Sequence[Pose], shape: Sequence[int]) -> tuple[Floats, tuple[int, ...]]:
+def extent(poses: Poses | None, shape: Sequence[int]) -> tuple[Floats, tuple[int, ...]]:
     """Return the first corner and the shape of a canvas that holds frames in these poses."""
     corners = np.array(list(itertools.product(*((0, n - 1) for n in shape))), float)
-    places = np.concatenate([corners, *(pose.place(corners) for pose in poses)]).round()
+    moved = [pose.place(corners) for pose in poses.by_time.values()] if poses else []
+    places = np.concatenate([corners, *moved]).round()
     return places.min(axis=0), tuple(int(n) + 1 for n in np.ptp(places, axis=0))
 
 
 class Samples:
     """Each is (C, Z, Y, X) on `grid`, the canvas. `home` lays the middle frame on that."""
 
-    def __init__(self, read: Read, times: range, grid: Grid, poses: dict[int, Pose] | None) -> None:
-        self.moving = poses is not None
-        self._read, self._times = read, list(poses or evenly(times, COUNT))
-        corner, shape = extent(list((poses or {}).values()), grid.shape)
+    def __init__(self, read: Read, times: range, grid: Grid, poses: Poses | None) -> None:
+        self.sketcher = poses and poses.sketcher
+        by_time = poses.by_time if poses else {}
+        self._read, self._times = read, list(by_time or evenly(times, COUNT))
+        corner, shape = extent(poses, grid.shape)
         self.grid, self.home = Grid(shape, grid.steps), Pose.of(grid, -corner)
-        self._views = [pose.then(self.home).inverse() for pose in (poses or {}).values()]
+        self._views = [pose.then(self.home).inverse() for pose in by_time.values()]
         self._kept: dict[int, Floats] = {}
         self._exposures: list[exposure.Exposure] = []
 
-        places = exposure.candidates(math.prod(shape))
+        self._chosen = list(range(len(self._times)))
+
+        places = scattered(math.prod(shape))
         values = np.stack(self.map(lambda _, s: s.reshape(len(s), -1)[:, places]))
-        self.channels = values.shape[1]
-        values_in_order = np.sort(values, axis=0)  # NaN comes last
-        halfway = np.isfinite(values).sum(axis=0, keepdims=True) // 2
-        usual = np.take_along_axis(values_in_order, halfway, axis=0)[0]
+        self.channels, usual = values.shape[1], known_median(values)
         probes = exposure.choose_probes(usual)
         self._exposures = [exposure.fit(each, usual, probes) for each in values]
         spread(lambda n: self._even_out(n, self._kept[n]), list(self._kept))
+        noises = np.array([fitted.noise for fitted in self._exposures])
+        self._chosen = np.flatnonzero(noises <= _ODD * np.quantile(noises, 0.75) + 1e-3).tolist()
 
     def __len__(self) -> int:
-        return len(self._times)
+        return len(self._chosen)
 
-    def __getitem__(self, number: int) -> Floats:
+    def __getitem__(self, position: int) -> Floats:
+        number = self._chosen[position]
         if (values := self._kept.get(number)) is None:
             values = self._read(self._times[number])
-            if self.moving:
+            if self._views:
                 values = self._views[number].fetch(values, self.grid.shape)
             if self._exposures:
                 self._even_out(number, values)

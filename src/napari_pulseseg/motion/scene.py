@@ -10,6 +10,7 @@ from ..imaging.resampling import shrink
 from . import exposure
 from .network import Network
 from .receptor import respond
+from .statistics import scattered
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +26,7 @@ class Scene:
     @cached_property
     def probes(self) -> Integers:
         """The pixels at which a frame's exposure is judged."""
-        places = exposure.candidates(self.baseline[0].size)
+        places = scattered(self.baseline[0].size)
         return places[exposure.choose_probes(self.baseline.reshape(len(self.baseline), -1)[:, places])]
 
     def respond(self, values: Floats, fitted: exposure.Exposure) -> Floats:

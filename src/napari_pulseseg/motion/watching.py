@@ -38,7 +38,8 @@ class Watcher:
         strictness: float,
         least_size: float | None,
     ) -> None:
-        self._canvas, self._home, self._moving = canvas, samples.home, samples.moving
+        self._canvas, self._home = canvas, samples.home
+        self._moving = samples.sketcher is not None
         self._network = replace(canvas.network, grid=grid, strictness=strictness)
         self._least_size = self._network.speck if least_size is None else least_size
         self._scene = replace(canvas, network=self._network)
@@ -47,8 +48,7 @@ class Watcher:
         self._probes, probes = self._scene.probes, canvas.probes
         self._registrar = None
         if register != "never":
-            sketcher = Sketcher(grid)
-            self._registrar = Registrar(sketcher, sketcher(self._scene.baseline))
+            self._registrar = Registrar(samples.sketcher or Sketcher(grid, samples[0]), self._scene.baseline)
         fits = samples.map(lambda _, values: exposure.fit(values, canvas.baseline, probes), _FEW)
         self._noise, self._misfit = np.median([(fit.noise, fit.misfit) for fit in fits], axis=0)
         self._noise_gain = noise_gain(grid.shape, grid.pixels(canvas.smoothing))
@@ -56,26 +56,30 @@ class Watcher:
 
     def see(self, values: Floats) -> tuple[Pieces, Pose | None]:
         """Return a frame's pieces, and its pose if it has left the scene's."""
-        scene, pose = self._scene, None
-        fitted = exposure.fit(values, scene.baseline, self._probes)
-        if self._registrar and (self._moving or fitted.misfit > _JOLT * self._misfit + _LEAST_JOLT):
-            sketch = self._registrar.sketcher(values)
-            found = self._registrar.locate(sketch)
-            if self._moving or scene_moves([self._registrar.votes(sketch, found)], 0):
-                scene, pose = self._seen_from(found.then(self._home)), found
-                fitted = exposure.fit(values, scene.baseline, self._probes_from(pose))
+        scene, fitted = self._scene, exposure.fit(values, self._scene.baseline, self._probes)
+        if pose := self._locate(values, fitted.misfit):
+            scene = self._seen_from(pose.then(self._home))
+            fitted = exposure.fit(values, scene.baseline, self._probes_from(pose))
         response = scene.respond(values, fitted)
         more_noise = _LEEWAY * self._noise_gain * max(fitted.noise - _LEEWAY * self._noise, 0)
         fired = scene.fire(response, more_noise)[0]
         runs, count = self._network.pieces(fired, values[0], self._least_size)
         return Pieces.of(runs, count, response), pose
 
+    def _locate(self, values: Floats, misfit: float) -> Pose | None:
+        if self._registrar and self._moving:
+            return self._registrar.locate(values)
+        if self._registrar and misfit > _JOLT * self._misfit + _LEAST_JOLT:
+            placing = self._registrar.place(values)
+            return placing.pose if scene_moves([placing], 0) else None
+        return None
+
     def _seen_from(self, pose: Pose) -> Scene:
         (factors, cells), canvas = self._network.cells, self._canvas
         floor = float(canvas.noise.min())
         noise = pose.between_cells(factors).fetch(canvas.noise[None], cells.shape, floor)[0]
         baseline = pose.fetch(canvas.baseline, self._network.grid.shape)
-        return replace(self._scene, baseline=baseline, noise=np.maximum(noise, floor, noise))
+        return replace(self._scene, baseline=baseline, noise=np.maximum(noise, floor))
 
     def _probes_from(self, pose: Pose) -> Floats:
         shape = self._network.grid.shape

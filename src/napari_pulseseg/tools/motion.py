@@ -4,12 +4,11 @@ import math
 from typing import Annotated, Any
 
 from ..imaging.compiled import Floats, Integers
-from ..imaging.frames import Levels
 from ..imaging.progress import share
 from ..motion import automatic, network, tracking
 from ..motion.estimating import Given
-from ..motion.receptor import stimulus
 from ..motion.sampling import Register
+from ..motion.tone import Tone
 from ..stacks.labelling import blank_labels
 from ..stacks.stack import Index, Stack
 from .declaring import About, Area, Axes, Channel, Progress, Spacing, tool
@@ -154,11 +153,10 @@ def extract_motion(
     labels = blank_labels(stack, automatic.WORKING_BYTES * stack.channels)
     by_series, tracks = labels.reshape(len(stack.series), -1, *stack.volume_shape), 0
     for frames, out in zip(stack.series, by_series, strict=True):
-        lows, highs = zip(*(stack.read(i).extremes() for i in stack.sample(frames)), strict=True)
-        levels = Levels.between(min(lows), max(highs))
+        tone = Tone.estimate([stack.read(index) for index in stack.sample(frames)])
 
-        def read(time: int, frames: list[Index] = frames, levels: Levels = levels) -> Floats:
-            return stimulus(stack.read(frames[time]), levels)
+        def read(time: int, frames: list[Index] = frames, tone: Tone = tone) -> Floats:
+            return tone.read(stack.read(frames[time]))
 
         with share(1 / len(stack.series)):
             tracks, summaries = automatic.extract(read, grid, given, settings, out, tracks)

@@ -1,0 +1,77 @@
+"""A movie's pixels as stimuli from 0 to 1."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..imaging.compiled import Floats
+from ..imaging.frames import Frame, Levels
+from ..imaging.noise import noise_level, remove_spikes
+
+_SPIKES = 3  # in one frame: fewer are not worth a search of every frame
+_CLEANEST = 0.002  # of a channel's range: the least noise that it is taken to have
+
+
+@dataclass(frozen=True, eq=False)
+class Tone:
+    """Each channel's black, and what a step of one grey level is worth."""
+
+    blacks: Floats
+    gains: Floats
+    noises: tuple[float, ...] = ()  # if there are hot pixels, which would move against a drift
+
+    @classmethod
+    def estimate(cls, frames: Sequence[Frame]) -> "Tone":
+        """Keep the balance of colours, and give other channels the same noise."""
+        count, middle = len(frames[0].pixels), frames[len(frames) // 2]
+        if middle.rgb or count == 1:
+            levels = [_levels(frames)] * count
+        else:
+            levels = [
+                _levels([replace(f, pixels=f.pixels[c : c + 1]) for f in frames])
+                for c in range(count)
+            ]
+        blacks, whites = np.array([(each.black, each.white) for each in levels]).T
+        tone = cls(blacks, 1 / (whites - blacks))
+        values, known = tone.read(middle), middle.known()
+        noises = np.maximum([noise_level(channel, known) for channel in values], _CLEANEST)
+        weights = np.ones(count) if middle.rgb else noises.min() / noises
+        before = values.copy()
+        for channel, noise in zip(values, noises, strict=True):
+            remove_spikes(channel, noise)
+        spiky = (np.abs(values - before) > 0).sum() >= _SPIKES
+        return cls(blacks, tone.gains * weights, tuple(noises * weights) * bool(spiky))
+
+    def read(self, frame: Frame) -> Floats:
+        """Return (C, Z, Y, X) in float32, and NaN where a pixel is missing."""
+        values = self._scaled(frame)
+        for channel, noise in zip(values, self.noises, strict=False):
+            remove_spikes(channel, noise)
+        return values
+
+    def _scaled(self, frame: Frame) -> Floats:
+        pixels, out = frame.pixels, np.empty(frame.pixels.shape, np.float32)
+        if pixels.dtype.kind == "f" or pixels.itemsize > 2:
+            blacks, gains = self.blacks[:, None, None, None], self.gains[:, None, None, None]
+
+            def fill(rows: slice, values: Floats) -> None:
+                values -= blacks
+                values *= gains
+                out[:, :, rows] = np.clip(values, -1e6, 1e6, out=values)
+
+            frame.map_bands(fill)
+            return out
+        for channel, source, black, gain in zip(out, pixels, self.blacks, self.gains, strict=True):
+            np.copyto(channel, source)
+            if black:
+                channel -= np.float32(black)
+            channel *= np.float32(gain)
+        if frame.area is not None:
+            np.copyto(out, np.nan, where=~frame.area)
+        return out
+
+
+def _levels(frames: Sequence[Frame]) -> Levels:
+    lows, highs = zip(*(frame.extremes() for frame in frames), strict=True)
+    return Levels.between(min(lows), max(highs))
