@@ -80,6 +80,8 @@ def _join_runs(
 ) -> None:
     for dz, dy in ((0, -1), (-1, -1), (-1, 0), (-1, 1)):
         shift = (dz * height + dy) * width
+        if dz and stop[last - 1] <= height * width:
+            break
         earliest = np.searchsorted(stop, start[first] + shift - 1)
         for run in range(first, last):
             row = start[run] // width

@@ -21,6 +21,11 @@ class Grid:
         """2 for a plane and 3 for a volume."""
         return 2 + (self.shape[0] > 1)
 
+    @property
+    def size(self) -> int:
+        """The number of pixels."""
+        return math.prod(self.shape)
+
     def pixels(self, length: float) -> tuple[float, ...]:
         """Return a length in pixels along each axis; an axis of one pixel has no extent."""
         (depth, height, width), (z, y, x) = self.shape, self.steps

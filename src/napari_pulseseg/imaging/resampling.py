@@ -14,14 +14,14 @@ _SMALL = 2**16  # pixels times sigma: a smaller blur takes less time than settin
 _CELLS_A_SIGMA = 2.5  # finer cells would not change a blur
 
 
-def shrink(volume: Floats, factors: Factors) -> Floats:
+def shrink(volume: Floats, factors: Factors, *, absolute: bool = False) -> Floats:
     """Return the mean of each cell, or the volume itself if the cells are its pixels."""
     if max(factors) == 1:
-        return volume
+        return np.abs(volume) if absolute else volume
     shape = [-(-n // f) for n, f in zip(volume.shape, factors, strict=True)]
     out = np.empty(shape, np.float32)
     spread(
-        lambda rows: _shrink(volume, np.array(factors), rows.start, rows.stop, out),
+        lambda rows: _shrink(volume, np.array(factors), absolute, rows.start, rows.stop, out),
         bands(shape[0] * shape[1], volume.shape[2] * factors[0] * factors[1] // 4),
     )
     return out
@@ -68,7 +68,7 @@ def fill_missing(volume: Floats, known: Mask) -> None:
 
 
 @kernel
-def _shrink(volume: Floats, factors: Integers, first: int, last: int, out: Floats) -> None:
+def _shrink(volume: Floats, factors: Integers, absolute: bool, first: int, last: int, out: Floats) -> None:
     (depth, height, width), (fz, fy, fx) = volume.shape, factors
     sums = np.empty(width, np.float32)
     for row in range(first, last):
@@ -78,12 +78,15 @@ def _shrink(volume: Floats, factors: Integers, first: int, last: int, out: Float
             for y in range(j * fy, min((j + 1) * fy, height)):
                 line, count = volume[z, y], count + 1
                 for x in range(width):
-                    sums[x] += line[x]
+                    sums[x] += abs(line[x]) if absolute else line[x]
         cells, whole = out[k, j], width // fx
         share = np.float32(1 / (count * fx))
         if fx == 2:  # a constant stride is vectorised
             for i in range(whole):
                 cells[i] = (sums[2 * i] + sums[2 * i + 1]) * share
+        elif fx == 4:
+            for i in range(whole):
+                cells[i] = (sums[4 * i] + sums[4 * i + 1] + sums[4 * i + 2] + sums[4 * i + 3]) * share
         else:
             cells[:] = 0
             for offset in range(fx):
@@ -94,7 +97,22 @@ def _shrink(volume: Floats, factors: Integers, first: int, last: int, out: Float
 
 
 @kernel
-def _between(pixel: int, factor: int, cells: int) -> tuple[int, int, np.float32]:
+def repeat(cells: Floats, factor: int, out: Floats) -> None:
+    """Fill a row with the value of each pixel's cell."""
+    whole = len(out) // factor
+    if factor == 2:  # a constant stride is vectorised
+        for i in range(whole):
+            out[2 * i] = out[2 * i + 1] = cells[i]
+    else:
+        for offset in range(factor):
+            for i in range(whole):
+                out[np.uint64(i * factor + offset)] = cells[i]
+    for x in range(whole * factor, len(out)):
+        out[x] = cells[whole]
+
+
+@kernel
+def between(pixel: int, factor: int, cells: int) -> tuple[int, int, np.float32]:
     """Return the two cells around a pixel, and the second one's weight."""
     place = min(max((pixel + 0.5) / factor - 0.5, 0.0), cells - 1.0)
     return int(place), min(int(place) + 1, cells - 1), np.float32(place - int(place))
@@ -106,7 +124,7 @@ def _widen(rows: Floats, factor: int, out: Floats) -> None:
     left, right = np.empty(width, np.uint32), np.empty(width, np.uint32)
     weight = np.empty(width, np.float32)
     for x in range(width):
-        left[x], right[x], weight[x] = _between(x, factor, rows.shape[1])
+        left[x], right[x], weight[x] = between(x, factor, rows.shape[1])
     for y in range(len(rows)):
         cells, line = rows[y], out[y]
         for x in range(width):
@@ -117,10 +135,15 @@ def _widen(rows: Floats, factor: int, out: Floats) -> None:
 def _blend_rows(wide: Floats, fz: int, fy: int, first: int, last: int, out: Floats) -> None:
     for row in range(first, last):
         z, y = divmod(row, out.shape[1])
-        below, above, u = _between(z, fz, wide.shape[0])
-        up, down, v = _between(y, fy, wide.shape[1])
-        a, b, c, d = wide[below, up], wide[below, down], wide[above, up], wide[above, down]
-        line = out[z, y]
-        for x in range(len(line)):
-            near, far = a[x] + v * (b[x] - a[x]), c[x] + v * (d[x] - c[x])
-            line[x] = near + u * (far - near)
+        blend_row(wide, fz, fy, z, y, out[z, y])
+
+
+@kernel
+def blend_row(cells: Floats, fz: int, fy: int, z: int, y: int, line: Floats) -> None:
+    """Fill a line with the cells' rows, interpolated to a pixel's plane and row."""
+    below, above, u = between(z, fz, cells.shape[0])
+    up, down, v = between(y, fy, cells.shape[1])
+    a, b, c, d = cells[below, up], cells[below, down], cells[above, up], cells[above, down]
+    for x in range(len(line)):
+        near, far = a[x] + v * (b[x] - a[x]), c[x] + v * (d[x] - c[x])
+        line[x] = near + u * (far - near)

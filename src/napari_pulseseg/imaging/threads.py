@@ -3,6 +3,7 @@
 import contextvars
 import functools
 import os
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -16,6 +17,7 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 BAND_SIZE = 2**17  # elements: fits a core's cache, and dwarfs the cost of handing it over
+_band_size = contextvars.ContextVar[int | None]("band_size", default=None)
 
 
 def count() -> int:
@@ -51,14 +53,26 @@ if hasattr(os, "register_at_fork"):  # a forked child has the pool but not its t
 
 def bands(length: int, row_size: int = 1, at_least: int = 1) -> list[slice]:
     """Cut rows into bands. The cuts ignore the thread count, so that no result depends on it."""
-    step = max(at_least, BAND_SIZE // max(row_size, 1))
+    step = max(at_least, (_band_size.get() or BAND_SIZE) // max(row_size, 1))
     return [slice(start, min(start + step, length)) for start in range(0, length, step)]
 
 
-def spread(
-    function: Callable[[_Item], _Result], items: Sequence[_Item], *, counted: bool = False
+def spread_whole(
+    function: Callable[[_Item], _Result], items: Sequence[_Item], size: int
 ) -> list[_Result]:
-    """Map a function over items on all threads, with a chance to cancel before each.
+    """Spread frames of this many elements, each on one thread and in few bands.
+
+    Work on a small frame is mostly Python's, and threads would only queue for its lock.
+    """
+    context = contextvars.copy_context()
+    context.run(_band_size.set, 16 * BAND_SIZE)
+    return context.run(spread, function, items, most=1 + size // BAND_SIZE)
+
+
+def spread(
+    function: Callable[[_Item], _Result], items: Sequence[_Item], *, counted: bool = False, most: int = sys.maxsize
+) -> list[_Result]:
+    """Map a function over items on the `most` threads, with a chance to cancel before each.
 
     The caller works too, helped by whichever threads are idle, so calls can nest. With `counted`,
     the items fill the current share of the progress bar.
@@ -79,7 +93,7 @@ def spread(
             errors.append(error)
             progress.abandon()
 
-    helpers = _pool(count() - 1).offer(work, len(items) - 1)
+    helpers = _pool(count() - 1).offer(work, min(len(items), most) - 1)
     work()
     for helper in helpers:
         helper.result()

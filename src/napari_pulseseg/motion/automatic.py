@@ -9,7 +9,8 @@ import numpy as np
 from ..imaging.compiled import Integers
 from ..imaging.grid import Grid
 from ..imaging.progress import share, spent
-from ..imaging.threads import spread
+from ..imaging.runs import paint
+from ..imaging.threads import spread_whole
 from .estimating import Given, estimate
 from .poses import Pose
 from .sampling import COUNT, Poses, Read, Register, Samples, batches, extent, find_poses
@@ -52,14 +53,26 @@ def extract(
             summaries.append(watcher.summary)
             before = watcher.see(read(times[0] - 1))[1] if times[0] else None
             with share(1 - spent()):
-                for batch in batches(times, grid.shape):
-                    with share(len(batch) / len(times)):
-                        seen = spread(lambda t: watcher.see(read(t)), batch)
-                        for time, (pieces, pose) in zip(batch, seen, strict=True):
-                            tracker.add(pieces, labels[time], _step(before, pose))
-                            before = pose
+                before = _follow(watcher, read, times, grid, tracker, labels, before)
     with share(0.05):
         return tracker.finish().settle(labels, first, grid), summaries
+
+
+def _follow(watcher, read, times, grid, tracker, labels, before):
+    waiting = []
+    def track():
+        nonlocal before
+        for time, (pieces, pose) in waiting:
+            tracker.add(pieces, labels[time], _step(before, pose))
+            before = pose
+    def see(t):
+        s=watcher.see(read(t)); paint(s[0].runs,labels[t]); return s
+    for batch in batches(times, grid):
+        with share(len(batch) / len(times)):
+            seen = spread_whole(lambda t: track() if t < 0 else see(t), [-1, *batch], grid.size)[1:]
+            waiting = list(zip(batch, seen, strict=True))
+    track()
+    return before
 
 
 def _step(before: Pose | None, now: Pose | None) -> Pose | None:

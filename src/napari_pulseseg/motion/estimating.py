@@ -16,7 +16,8 @@ from .quiet import Changes
 from .receptor import colour_tells
 from .sampling import Samples
 from .scene import Scene
-from .statistics import scattered, thinned, typical, weighted_median
+from .statistics import known_median, scattered, thinned, typical, weighted_median
+from .tidying import tidy
 
 _FEW = 6  # samples, for what needs no map
 _SMOOTHINGS = 0, 0.7, 1.5, 3  # pixels
@@ -24,7 +25,7 @@ _CLEAR, _FAINT = 9, 6  # contrasts over noise: enough, and the least that is mor
 _SLACK = 0.5  # pixels
 _RADIUS = 5.0  # until one is measured
 _FLOOR = 0.004  # of the baseline's range: the least noise, for compressed and drawn movies
-_REVIEWS, _SETTLED, _WIPES = 5, 0.03, 2
+_REVIEWS, _SETTLED, _WIPES = 5, 0.1, 2
 _SURPRISE = 0.8  # of the first estimate, the least noise: samples lie too near their own mean
 
 
@@ -57,31 +58,30 @@ def _reviewed(scene: Scene, samples: Samples, changes: Changes) -> tuple[Scene, 
         review = reviewing.review(scene, samples, changes)
         noise = np.maximum(_floored(review.scene.noise, review.scene.baseline), least)
         noise = _with_slack(noise, review.scene, samples)
-        last = scene.network.contrast
-        change = _contrast(np.abs(review.levels), noise / last) or 1
-        network = replace(scene.network, contrast=change * last)
+        contrast = _contrast(review.levels, noise) or scene.network.contrast
+        network = replace(scene.network, contrast=contrast)
         scene = replace(review.scene, noise=noise, network=network)
         if review.haunted < _SETTLED:
             break
-    return scene, review.levels / change
+    return scene, review.levels
 
 
 def _first_scene(samples: Samples, changes: Changes, given: Given) -> Scene:
     """Smooth until what departs from the quiet baseline stands clear of the noise."""
     baseline, network = changes.baseline(), Network(samples.grid, _RADIUS, 1.0, given.beta)
     grid=samples.grid
-    factors, tried = network.cells[0], []
+    factors, tried = network.layout.factors, []
     pattern = _regridded(changes.noise, changes.factors, samples.grid, factors)
     unchanged = exposure.Exposure.unchanged(samples.channels)
     for smoothing in _SMOOTHINGS if given.smoothing is None else [given.smoothing]:
         scene = Scene(baseline, pattern, network, smoothing)
 
         def level(_: int, values: Floats, scene: Scene = scene) -> Floats:
-            return shrink(np.abs(scene.respond(values, unchanged)), factors)
+            return shrink(scene.respond(values, unchanged), factors, absolute=True)
 
-        levels, smooth = np.stack(samples.map(level, _FEW)), blur(pattern, network.cells[1].pixels(3))
+        levels, smooth = np.stack(samples.map(level, _FEW)), blur(pattern, network.layout.cells.pixels(3))
         # The changes say where the noise is, and the departures how much smoothing leaves.
-        usual = typical(np.median(levels, axis=0))
+        usual = typical(known_median(np.stack([thinned(each) for each in levels])))
         noise = _floored(smooth * np.float32(np.clip(usual / max(typical(smooth), 1e-12), 0.7 * noise_gain(grid.shape, grid.pixels(smoothing)), 1)), baseline)
         noise = _with_slack(noise, scene, samples)
         contrast = _contrast(levels, noise)
@@ -98,8 +98,8 @@ def _sized(scene: Scene, samples: Samples, given: Given, final: bool = False) ->
     network, probes = scene.network, scene.probes
 
     def look(number: int, values: Floats) -> tuple[Floats, Floats, Floats, Integers]:
-        fired = scene.fire(scene.respond(values, exposure.fit(values, scene.baseline, probes)))[0]
-        runs = network.pieces(fired, values[0], network.speck)[0]
+        fired = scene.fire(values, scene.respond(values, exposure.fit(values, scene.baseline, probes)))[0]
+        runs = tidy(fired, values[0], network.grid, network.radius)[0]
         ends = np.cumsum(runs.stop - runs.start)
         some = scattered(int(ends[-1]) if len(ends) else 0, 1000)
         run = np.searchsorted(ends, some, "right")
@@ -110,7 +110,7 @@ def _sized(scene: Scene, samples: Samples, given: Given, final: bool = False) ->
     sizes, *colours = map(np.hstack, zip(*samples.map(look, _FEW), strict=True))
     radius = given.radius or float(network.grid.radius(np.array(weighted_median(sizes)))) or network.radius
     sized = replace(network, radius=radius)
-    noise = _regridded(scene.noise, network.cells[0], network.grid, sized.cells[0])
+    noise = _regridded(scene.noise, network.layout.factors, network.grid, sized.layout.factors)
     shadows = final and given.shadows and colour_tells(*colours)
     return replace(scene, noise=noise, network=sized, shadows=shadows)
 
@@ -134,10 +134,11 @@ def _with_slack(noise: Floats, scene: Scene, samples: Samples) -> Floats:
     for channel in scene.baseline:
         np.fmax(steps[:, 1:], np.abs(np.diff(channel, axis=1)), out=steps[:, 1:])
         np.fmax(steps[..., 1:], np.abs(np.diff(channel, axis=2)), out=steps[..., 1:])
-    return np.maximum(noise, np.float32(_SLACK / NOISE_FACTOR) * shrink(steps, scene.network.cells[0]))
+    return np.maximum(noise, np.float32(_SLACK / NOISE_FACTOR) * shrink(steps, scene.network.layout.factors))
 
 
 def _contrast(levels: Array, noise: Floats) -> float:
     """Return the typical departure of what stands out of the noise, or 0 if nothing does."""
-    threshold = NOISE_FACTOR * noise
-    return weighted_median(np.concatenate([each[each > threshold] for each in levels]))
+    some = scattered(noise.size, 2**15)
+    sizes = np.abs(levels.reshape(len(levels), -1).take(some, axis=1))
+    return weighted_median(sizes[sizes > NOISE_FACTOR * noise.flat[some]])

@@ -52,20 +52,28 @@ def fit(values: Floats, baseline: Floats, probes: Integers) -> Exposure:
 
 @kernel
 def _quantile(values: Floats, count: int, share: float) -> float:
-    """Return a quantile of the first values, which are reordered (Hoare's selection)."""
-    wanted, low, high = int(share * (count - 1) + 0.5), 0, count - 1
+    """Return a quantile of the first values, which are reordered.
+
+    Numba's own is several times slower: this selection has no branch that could be mispredicted.
+    """
+    wanted, low, high = int(share * (count - 1) + 0.5), 0, count
     while low < high:
-        pivot, i, j = values[wanted], low, high
-        while i <= j:
-            while values[i] < pivot:
-                i += 1
-            while values[j] > pivot:
-                j -= 1
-            if i <= j:
-                values[i], values[j] = values[j], values[i]
-                i, j = i + 1, j - 1
-        low, high = (i if j < wanted else low), (j if wanted < i else high)
-    return float(values[wanted]) if count else 0.0
+        pivot, below, equal = values[wanted], np.uint64(low), 0
+        for i in range(np.uint64(low), np.uint64(high)):
+            value = values[i]
+            values[i], values[below] = values[below], value
+            below, equal = below + np.uint64(value < pivot), equal + (value == pivot)
+        if wanted < np.int64(below):
+            high = np.int64(below)
+        elif wanted < np.int64(below) + equal:
+            return float(pivot)
+        else:
+            for i in range(below, np.uint64(high)):
+                value = values[i]
+                values[i], values[below] = values[below], value
+                below += np.uint64(value == pivot)
+            low = np.int64(below)
+    return 0.0
 
 
 @kernel
@@ -79,8 +87,11 @@ def _fit(values: Floats, baseline: Floats, probes: Integers, gain: Floats, offse
             count += np.isfinite(x[count] + y[count])
             even = count if n < _EVEN else even
         g, o = _first_guess(x, y, even, count, room)
+        for n in range(even):
+            room[n] = abs(y[n] - g * x[n] - o)
+        deviation = 1.5 * _quantile(room, even, 0.5) + 1e-6
         for _ in range(2):
-            g, o = _polish(x, y, even, count, g, o, room)
+            g, o = _polish(x[:count], y[:count], g, o, deviation)
         gain[c], offset[c] = g, o
         for n in range(count):
             room[n] = abs(y[n] - g * x[n] - o) / g
@@ -110,16 +121,11 @@ def _first_guess(x: Floats, y: Floats, even: int, count: int, room: Floats) -> t
 
 
 @kernel
-def _polish(
-    x: Floats, y: Floats, even: int, count: int, gain: float, offset: float, room: Floats
-) -> tuple[float, float]:
+def _polish(x: Floats, y: Floats, gain: float, offset: float, noise: float) -> tuple[float, float]:
     """Take a least-squares step with Tukey's weights. A flat baseline keeps a gain of 1."""
-    for n in range(even):
-        room[n] = abs(y[n] - gain * x[n] - offset)
-    noise = 1.5 * _quantile(room, even, 0.5) + 1e-6
     total, sx, sy, sxx, sxy = 1e-9, 0.0, 0.0, 0.0, 0.0
-    for n in range(count):
-        weight = max(1 - ((y[n] - gain * x[n] - offset) / (5 * noise)) ** 2, 0.0) ** 2
+    for n in range(len(x)):
+        weight = max(1 - ((y[n] - gain * x[n] - offset) * (0.2 / noise)) ** 2, 0.0) ** 2
         total, sx, sy = total + weight, sx + weight * x[n], sy + weight * y[n]
         sxx, sxy = sxx + weight * x[n] * x[n], sxy + weight * x[n] * y[n]
     variance, covariance = sxx - sx * sx / total, sxy - sx * sy / total

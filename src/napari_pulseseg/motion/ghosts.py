@@ -10,7 +10,7 @@ import numpy as np
 
 from ..imaging.compiled import Array, Floats, Integers, Mask, kernel
 from ..imaging.components import connect
-from ..imaging.runs import Runs, find_runs
+from ..imaging.runs import Runs
 from .quiet import Changes
 from .scene import Scene
 
@@ -24,15 +24,15 @@ class Suspects:
     """What fires in one sample, in parts that are brighter or darker than the baseline."""
 
     def __init__(
-        self, scene: Scene, values: Floats, response: Floats, fired: Mask, changes: Changes, n: int
+        self, scene: Scene, values: Floats, response: Floats, fired: Runs, changes: Changes, n: int
     ) -> None:
-        signs = fired.view(np.int8) * (1 - 2 * (response < 0).view(np.int8))
-        runs = find_runs(signs)
-        parts, count = connect(runs, fired.shape)
+        signs = np.zeros(response.shape, np.int8)
+        runs = _signed(fired, response.reshape(-1), signs.reshape(-1))
+        parts, count = connect(runs, signs.shape)
         self.runs, self._sums = runs._replace(value=parts), np.zeros((4, count + 1))
         self._signs, self._pieces = np.zeros((2, count + 1), int)
         self._signs[parts] = runs.value
-        self._pieces[parts] = connect(runs._replace(value=np.abs(runs.value)), fired.shape)[0]
+        self._pieces[parts] = connect(runs._replace(value=np.abs(runs.value)), signs.shape)[0]
         depth, factors = 1 + round(scene.smoothing), np.array(changes.factors)
         _add_outlines(self.runs, signs, values, scene.baseline, depth, self._sums[:2])
         _add_changes(self.runs, response, changes.least[n], factors, self._sums[2:])
@@ -66,21 +66,41 @@ def find_polarity(samples: Sequence[Suspects]) -> int:
 
 
 @kernel
+def _signed(fired: Runs, response: Floats, signs: Array) -> Runs:
+    """Note the sign of each pixel that fires, and return the runs of one sign."""
+    edges, count = np.empty((3, (fired.stop - fired.start).sum()), np.int64), -1
+    for run in range(len(fired.start)):
+        last = 0
+        for pixel in range(np.uint64(fired.start[run]), np.uint64(fired.stop[run])):
+            signs[pixel] = sign = -1 if response[pixel] < 0 else 1
+            if sign != last:
+                count, last = count + 1, sign
+                edges[0, count], edges[2, count] = pixel, sign
+            edges[1, count] = np.int64(pixel) + 1
+    count += 1
+    return Runs(edges[0, :count].copy(), edges[1, :count].copy(), edges[2, :count].copy())
+
+
+@kernel
 def _add_outlines(
     runs: Runs, signs: Array, values: Floats, baseline: Floats, depth: int, sums: Floats
 ) -> None:
     """Sum the steps from each part to what doesn't fire, in the frame and in the baseline."""
-    _, height, width = signs.shape
+    (_, height, width), flat = signs.shape, signs.ravel()
     for run in range(len(runs.start)):
         row, left = divmod(runs.start[run], width)
         z, y = divmod(row, height)
         piece, right = runs.value[run], runs.stop[run] - row * width
         sign = signs[z, y, left]
         for dy, dx in ((0, -1), (0, 1), (-1, 0), (1, 0)):
-            for x in range(right - 1 if dx > 0 else left, left + 1 if dx < 0 else right):
-                j, i = y + dy * (depth + 1), x + dx * (depth + 1)
-                if not (0 <= j < height and 0 <= i < width) or signs[z, y + dy, x + dx]:
+            first, last = right - 1 if dx > 0 else left, left + 1 if dx < 0 else right
+            j, beside = y + dy * (depth + 1), (row + dy) * width + dx
+            if not (0 <= j < height and 0 <= first + dx * (depth + 1) < width):
+                continue
+            for x in range(first, last):
+                if flat[np.uint64(beside + x)]:
                     continue
+                i = x + dx * (depth + 1)
                 v, u = y - dy * depth, x - dx * depth
                 if not (0 <= v < height and 0 <= u < width and signs[z, v, u] == sign):
                     v, u = y, x
@@ -101,6 +121,6 @@ def _add_changes(runs: Runs, response: Floats, change: Floats, factors: Integers
     for run in range(len(runs.start)):
         row, left = divmod(runs.start[run], width)
         z, y = divmod(row, height)
-        for x in range(left, runs.stop[run] - row * width, 2):
+        for x in range(left, runs.stop[run] - row * width, 4):
             sums[0, runs.value[run]] += abs(response[z, y, x])
             sums[1, runs.value[run]] += change[z // factors[0], y // factors[1], x // factors[2]]

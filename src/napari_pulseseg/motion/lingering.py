@@ -30,7 +30,7 @@ _SMALLEST = 6  # cells
 
 def without_cores(scene: Scene, samples: Samples, levels: Array) -> Scene | None:
     """Return a better scene if there is one. `levels` are the samples' departures, in contrasts."""
-    factors, cells = scene.network.cells
+    factors, cells = scene.network.layout[:2]
     picture = np.stack([shrink(channel, factors) for channel in scene.baseline])
     ground = np.stack([_ground(channel) for channel in picture])
     signed = respond(picture, ground, Exposure.unchanged(len(picture)), (0,), False)
@@ -44,9 +44,9 @@ def without_cores(scene: Scene, samples: Samples, levels: Array) -> Scene | None
     sizes = np.bincount(numbers[blobs], minlength=count)
     contrasts = np.bincount(numbers[blobs], relief[blobs], count) / np.maximum(sizes, 1)
 
-    levels, unit = levels.reshape(len(levels), -1), scene.network.contrast
+    levels = levels.reshape(len(levels), -1)
     inside = np.flatnonzero(blobs)
-    lost = levels[:, inside] * -np.sign(signed.flat[inside]) * unit - floor
+    lost = levels[:, inside] * -np.sign(signed.flat[inside]) - floor
     bare = (lost > _BARE * relief.flat[inside]).sum(axis=0) > 1
     covered = 1 - np.bincount(numbers.flat[inside], bare, count) / np.maximum(sizes, 1)
     stirred = np.zeros(cells.shape, bool)
@@ -54,7 +54,7 @@ def without_cores(scene: Scene, samples: Samples, levels: Array) -> Scene | None
     around = maximum(numbers.astype(np.float32), (0, 1, 1))
     border = np.flatnonzero((around > 0) & ~blobs)
     owners = around.flat[border].astype(int)
-    stir = (floor + _STIRRED * contrasts[owners]) / unit
+    stir = floor + _STIRRED * contrasts[owners]
     restless = (np.abs(levels[:, border]) > stir).mean(axis=0) >= _OFTEN
     restless |= _grown(stirred, (0, 1, 1)).flat[border]
     shares = np.bincount(owners, restless, count) / np.maximum(np.bincount(owners, None, count), 1)

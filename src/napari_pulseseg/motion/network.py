@@ -1,33 +1,61 @@
-"""The automatic network: from the receptor's response to the pieces that fire.
+"""The automatic network: from the receptor's response to the pixels that fire.
 
-Thresholds and linking vary slowly, so they are held on cells of a few pixels.
+Gains and linking vary slowly, so they are held on cells of a few pixels, and on wider ones.
 """
 
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from ..imaging.compiled import Floats, Mask, kernel
-from ..imaging.components import connect
-from ..imaging.filters import gaussian, maximum
+from ..imaging.compiled import Floats, Integers, Mask, kernel
+from ..imaging.filters import gaussian, maximum, minimum
 from ..imaging.grid import Grid
-from ..imaging.resampling import Factors, blur, enlarge, shrink
-from ..imaging.runs import Runs, find_runs, paint
+from ..imaging.resampling import Factors, between, blend_row, repeat, shrink
+from ..imaging.runs import Runs
+from ..imaging.threads import bands, spread
 
 BETA = 2.0
 NOISE_FACTOR = 4.5  # the least threshold, in mean departures of the ground
 _INHIBITION = 0.1  # V_F, as in the paper
-_SATURATION = np.float32(1.3)  # thresholds: so that a bright pixel cannot fire its neighbours
-# The threshold as a share of the response: at most, at least, of nearby objects, and of the rim.
-SHARE, _LEAST_SHARE, _NEAR_SHARE, _RIM_SHARE = 0.33, 0.08, 0.3, 0.52
-# Lengths in radii of a typical object, and areas in its area.
-_CELL, _LINKING, _NEAR = 0.07, 0.15, 1.0
-_ITERATIONS = 2
-_SURE = 3  # noise thresholds: what is so clear needs no neighbours, however small it is
-_SPECK, _HOLE = 0.02, 0.25
-_SPECKS = 2, 16  # pixels: a speck's limits, since small objects may move among large ones
+_SATURATION = 1.3  # thresholds: so that a bright pixel cannot fire its neighbours
+_ITERATIONS = 4
+# A threshold is a share of the departures within a radius, held between two shares of the contrast,
+# and at least a share of those at an object's rim.
+_NEAR_SHARE, _LEAST_SHARE, _MOST_SHARE, _RIM_SHARE = 0.3, 0.08, 0.33, 0.52
+_SURE, _SURE_LINKING = 3, 0.3  # noise thresholds, and L: what is so clear needs no neighbours
+
+
+class Layout(NamedTuple):
+    """The grids and blurs that suit objects of one size."""
+
+    factors: Factors  # pixels in a cell
+    cells: Grid
+    group: Factors  # cells in a wide cell
+    wide_factors: Factors
+    rim: Factors  # radii, in cells and in wide cells
+    near: Factors
+    feeding: tuple[float, ...]  # R's sigmas in pixels, and W's in wide cells
+    linking: tuple[float, ...]
+
+    @classmethod
+    def of(cls, grid: Grid, radius: float) -> "Layout":
+        """Lengths follow the radius, but less so for large objects, whose edges are as sharp."""
+        factors, cells = grid.cells(max(0.07 * radius, 1 + (radius > 3)))
+        linking = min(2, 0.2 * radius) + 0.15 * radius
+        group, wide = cells.cells(linking)
+        return cls(
+            factors,
+            cells,
+            group,
+            tuple(a * b for a, b in zip(factors, group, strict=True)),
+            tuple(min(n, 1) for n in cells.whole(min(cells.steps[1:]))),
+            wide.whole(max(radius, 4)),
+            grid.pixels(min(0.07 * radius, 0.6 + 0.018 * radius)),
+            wide.pixels(linking),
+        )
 
 
 @dataclass(frozen=True)
@@ -38,83 +66,83 @@ class Network:
     radius: float
     contrast: float
     beta: float = BETA
-    strictness: float = 1.0  # multiplies every threshold
+    strictness: float = 1.0  # multiplies the thresholds
 
     @cached_property
-    def cells(self) -> tuple[Factors, Grid]:
-        """The pixels in a cell, and the grid of cells."""
-        return self.grid.cells(max(_CELL * self.radius, 1 + (self.radius > 3)))
+    def layout(self) -> Layout:
+        """Its grids and blurs."""
+        return Layout.of(self.grid, self.radius)
 
-    @cached_property
-    def _wide_cells(self) -> tuple[Factors, Grid]:
-        return self.cells[1].cells(_NEAR * max(self.radius, 4) / 2)
+    def fire(self, response: Floats, level: Floats, noise: Floats, values: Floats) -> Runs:
+        """Return the pulses, but none where values are NaN.
 
-    @cached_property
-    def speck(self) -> float:
-        """The fewest pixels of an object."""
-        scale = self.grid.ndim - 1
-        return min(max(_SPECK * self.grid.ball(self.radius), _SPECKS[0]), _SPECKS[1] ** scale)
-
-    def fire(self, response: Floats, level: Floats, noise: Floats) -> Mask:
-        """Return the pulses, given each pixel's |response|, and its mean and noise in each cell."""
-        (factors, cells), shape = self.cells, response.shape
-        gains, sure = self._gains(level, noise)
-        feeding = enlarge(gains, factors, shape)
-        _saturate(response.reshape(-1), feeding.reshape(-1))
-        reach = min(0.07 * self.radius, 0.6 + 0.018 * self.radius)
-        feeding = gaussian(feeding, self.grid.pixels(reach))  # F = R∗P
-        if not self.beta:
-            return np.asarray(feeding > 1)
-        # The cells fire first, and their pulses are what links the pixels.
-        coarse, threshold = shrink(feeding, factors), np.ones(cells.shape, np.float32)
-        sigmas = cells.pixels(min(2, 0.2 * self.radius) + _LINKING * self.radius)
-        for _ in range(_ITERATIONS):
-            pulses = np.greater(coarse, threshold, out=threshold, casting="unsafe")
-            threshold = blur(pulses, sigmas)  # L = W∗Y
-            _link(np.float32(self.beta), sure.reshape(-1), threshold.reshape(-1))
-        return np.asarray(feeding > enlarge(threshold, factors, shape))
-
-    def pieces(self, fired: Mask, values: Floats, least: float) -> tuple[Runs, int]:
-        """Return what fired as numbered pieces, without small holes and specks."""
-        gaps = find_runs(~fired)
-        gaps = gaps._replace(value=connect(gaps, fired.shape)[0])
-        small = gaps.sizes() < _HOLE * self.grid.ball(self.radius)
-        holes = gaps.only(small[gaps.value])
-        small[holes.value[holes.on_border(fired.shape)]] = False
-        paint(holes.only(small[holes.value]), fired)
-        runs = find_runs(fired & (values == values))
-        runs = runs._replace(value=connect(runs, fired.shape)[0])
-        kept = runs.sizes() >= max(least, 1)
-        runs = runs.only(kept[runs.value])
-        return runs._replace(value=np.cumsum(kept, dtype=np.int32)[runs.value]), int(kept.sum())
-
-    def _gains(self, level: Floats, noise: Floats) -> tuple[Floats, Mask]:
-        """Return 1 over each cell's threshold: gain control, near and at an object's rim."""
-        (factors, wide), cells = self._wide_cells, self.cells[1]
-        rim = maximum(level, [min(n, 1) for n in cells.whole(min(cells.steps[1:]))])
-        near = maximum(shrink(rim, factors), wide.whole(_NEAR * max(self.radius, 4)))
-        near *= np.float32(_NEAR_SHARE)
-        near = np.clip(near, _LEAST_SHARE * self.contrast, SHARE * self.contrast, near)
-        gains = enlarge(near, factors, cells.shape)
-        sure = np.empty(cells.shape, bool)
-        flat = (array.reshape(-1) for array in (rim, noise, gains, sure))
-        _invert(self.strictness, *flat)
-        return gains, sure
+        `level` is each cell's mean size of response, and `noise` what that is on bare ground.
+        """
+        layout, (depth, height, width) = self.layout, response.shape
+        rim = maximum(level, layout.rim)
+        peaks = shrink(rim, layout.group)
+        near = maximum(peaks, layout.near)
+        sure = _limit(self.contrast, self.strictness, peaks, shrink(noise, layout.group), near)
+        shares = _RIM_SHARE * math.sqrt(self.strictness), NOISE_FACTOR * self.strictness
+        fields, sizes = (rim, noise, near), (layout.factors, layout.group)
+        drive, rows = np.empty_like(response), bands(depth * height, width)
+        spread(lambda b: _drive(response, *fields, *shares, *sizes, b.start, b.stop, drive), rows)
+        feeding = gaussian(drive, layout.feeding)  # F = R∗P
+        # The wide cells fire first, and their pulses are what links the pixels.
+        coarse, needed = shrink(feeding, layout.wide_factors), np.ones(sure.shape, np.float32)
+        for _ in range(_ITERATIONS * (self.beta > 0)):
+            pulses = np.greater(coarse, needed, out=needed, casting="unsafe")
+            needed = gaussian(pulses, layout.linking)  # L = W∗Y
+            _link(np.float32(self.beta), sure.reshape(-1), needed.reshape(-1))
+        needs = needed, minimum(needed, (1, 1, 1)), layout.wide_factors
+        found = spread(lambda b: _pulses(feeding, *needs, values, b.start, b.stop), rows)
+        start, stop = np.concatenate(found, axis=1)
+        return Runs(start, stop, np.ones(len(start), np.int64))
 
 
 @kernel
-def _invert(strictness: float, rim: Floats, noise: Floats, near: Floats, sure: Mask) -> None:
-    a, b = np.float32(_RIM_SHARE * math.sqrt(strictness)), np.float32(NOISE_FACTOR * strictness)
-    c, clear = np.float32(strictness), np.float32(_SURE * b)
-    for i in range(len(near)):
-        sure[i] = rim[i] > max(clear * noise[i], np.float32(2) * c * near[i])
-        near[i] = np.float32(1) / max(a * rim[i], b * noise[i], c * near[i], np.float32(1e-12))
+def _limit(contrast: float, strictness: float, peaks: Floats, noise: Floats, near: Floats) -> Mask:
+    """Replace the departures nearby with the threshold that they set, and tell what is sure."""
+    least = np.float32(max(_LEAST_SHARE * contrast * strictness, 1e-12))
+    most, share = np.float32(_MOST_SHARE / _LEAST_SHARE) * least, np.float32(_NEAR_SHARE * strictness)
+    clear, sure = np.float32(_SURE * NOISE_FACTOR * strictness), np.empty(near.shape, np.bool_)
+    a, b, c, out = peaks.ravel(), noise.ravel(), near.ravel(), sure.ravel()
+    for i in range(len(out)):
+        c[i] = min(max(share * c[i], least), most)
+        out[i] = a[i] > max(clear * b[i], c[i])
+    return sure
 
 
 @kernel
-def _saturate(response: Floats, gains: Floats) -> None:
-    for i in range(len(gains)):
-        gains[i] = min(response[i] * gains[i], _SATURATION)
+def _drive(
+    response: Floats,
+    rim: Floats,
+    noise: Floats,
+    near: Floats,
+    rim_share: float,
+    noise_factor: float,
+    factors: Factors,
+    group: Factors,
+    first: int,
+    last: int,
+    out: Floats,
+) -> None:
+    """Fill rows with P: the response in thresholds, up to saturation."""
+    _, height, width = response.shape
+    a, b, most = np.float32(rim_share), np.float32(noise_factor), np.float32(_SATURATION)
+    cells, gains = np.empty(rim.shape[2], np.float32), np.empty(width, np.float32)
+    for row in range(first, last):
+        z, y = divmod(row, height)
+        if row == first or y % factors[1] == 0:
+            k, j = z // factors[0], y // factors[1]
+            repeat(near[k // group[0], j // group[1]], group[2], cells)
+            rims, noises = rim[k, j], noise[k, j]
+            for i in range(len(cells)):
+                cells[i] = np.float32(1) / max(a * rims[i], b * noises[i], cells[i])
+            repeat(cells, factors[2], gains)
+        line, result = response[z, y], out[z, y]
+        for x in range(width):
+            result[x] = min(abs(line[x]) * gains[x], most)
 
 
 @kernel
@@ -122,5 +150,46 @@ def _link(beta: np.float32, sure: Mask, linking: Floats) -> None:
     """Replace L with the feeding at which (F − V_F·L)(1 + β·L) passes 1."""
     one, inhibition = np.float32(1), np.float32(_INHIBITION)
     for i in range(len(linking)):
-        share = max(linking[i], np.float32(0.3) * np.float32(sure[i]))
+        share = max(linking[i], np.float32(_SURE_LINKING) * np.float32(sure[i]))
         linking[i] = one / (one + beta * share) + inhibition * share
+
+
+@kernel
+def _pulses(
+    feeding: Floats,
+    needed: Floats,
+    least: Floats,
+    factors: Factors,
+    values: Floats,
+    first: int,
+    last: int,
+) -> Integers:
+    """Return the starts and stops of the runs whose feeding passes what the wide cells need.
+
+    A quick test against the `least` nearby leaves few pixels that are worth interpolating for.
+    """
+    _, height, width = feeding.shape
+    left, right = np.empty(width, np.uint32), np.empty(width, np.uint32)
+    weight, floor = np.empty(width, np.float32), np.empty(width, np.float32)
+    for x in range(width):
+        left[x], right[x], weight[x] = between(x, factors[2], needed.shape[2])
+    words, line = np.zeros(width // 8 + 1, np.uint64), np.empty(needed.shape[2], np.float32)
+    passing, eight = words.view(np.bool_), np.uint64(8)
+    edges, count = np.empty((last - first) * (width + 1) + 1, np.int64), np.uint64(0)
+    for row in range(first, last):
+        z, y = divmod(row, height)
+        if row == first or y % factors[1] == 0:
+            repeat(least[z // factors[0], y // factors[1]], factors[2], floor)
+        fed, known, firing = feeding[z, y], values[z, y], False
+        for x in range(width):
+            passing[x] = fed[x] > floor[x]
+        blend_row(needed, factors[0], factors[1], z, y, line)
+        for word in range(np.uint64(len(words))):
+            if words[word] or firing:
+                for x in range(word * eight, word * eight + eight):
+                    fires = passing[x] and known[x] == known[x]
+                    if fires:
+                        fires = fed[x] > line[left[x]] + weight[x] * (line[right[x]] - line[left[x]])
+                    edges[count] = row * width + np.int64(x)
+                    count, firing = count + np.uint64(fires != firing), fires
+    return edges[:count].reshape(-1, 2).T.copy()

@@ -41,9 +41,10 @@ class Changes:
         def change(number: int, values: Floats) -> tuple[Floats, Floats]:
             other = samples[min(number + 1, len(samples) - 1)]
             step = respond(values, other, unchanged, (0,), False)
-            missing = np.isnan(values[0])
-            share = shrink(missing.astype("f4"), self.factors) if missing.any() else np.float32(0)
-            return shrink(np.abs(step, step), self.factors), np.broadcast_to(share, self._grid.shape)
+            share = np.zeros(1, np.float32)
+            if samples.patchy:
+                share = shrink(np.isnan(values[0]).astype(np.float32), self.factors)
+            return shrink(step, self.factors, absolute=True), np.broadcast_to(share, self._grid.shape)
 
         steps, self._missing = map(np.stack, zip(*samples.map(change), strict=True))
         pairs = max(len(steps) - 1, 1)
@@ -63,12 +64,20 @@ class Changes:
         """Return the median, as (C, Z, Y, X)."""
         samples, grid = self._samples, self._grid
         wide = _WIDE * math.sqrt(math.prod(samples.grid.shape[1:]))
-        sigmas = [grid.pixels(length) for length in (_NEAR, wide)]
-        unrest = np.stack(spread(lambda b: sum(blur(b, s) for s in sigmas), list(self._both)))
-        ranks = np.argsort(np.argsort(unrest + 1e3 * self._missing, axis=0, kind="stable"), axis=0)
+        pairs = (1, 2, 2)  # of patches: unrest is smooth, and sorting is slow
+        sigmas = [grid.coarser(pairs).pixels(length) for length in (_NEAR, wide)]
+
+        def unrest(n: int) -> Floats:
+            change = shrink(self._both[n], pairs)
+            return sum((blur(change, s) for s in sigmas), 1e3 * shrink(self._missing[n], pairs))
+
+        order = np.argsort(np.stack(spread(unrest, range(len(samples))), axis=-1), kind="stable")
+        ranks = np.empty((len(samples), *order.shape[:-1]), np.int8)
+        np.put_along_axis(np.moveaxis(ranks, 0, -1), order, np.arange(len(samples)), axis=-1)
+        factors = np.multiply(self.factors, pairs)
         count = min(len(samples), _LAYERS)
         layers = np.empty((count, samples.channels, *samples.grid.shape), np.float32)
-        samples.map(lambda n, values: _deal(values, ranks[n], np.array(self.factors), layers))
+        samples.map(lambda n, values: _deal(values, ranks[n], factors, layers))
         out, flat = np.empty(layers.shape[1:], np.float32), layers.reshape(count, -1)
         checkpoint()
         spread(lambda b: _medians(flat, b.start, out.reshape(-1)[b]), bands(out.size))
@@ -82,11 +91,15 @@ def _deal(values: Floats, ranks: Integers, factors: Integers, layers: Array) -> 
     for z in range(depth):
         for y in range(height):
             row = ranks[z // factors[0], y // factors[1]]
+            start = 0
             for patch in range(len(row)):
-                if row[patch] < len(layers):
-                    for c in range(channels):
-                        for x in range(patch * factors[2], min((patch + 1) * factors[2], width)):
-                            layers[row[patch], c, z, y, x] = values[c, z, y, x]
+                if patch + 1 == len(row) or row[patch + 1] != row[patch]:
+                    stop = min((patch + 1) * factors[2], width)
+                    for c in range(channels * (row[patch] < len(layers))):
+                        source, target = values[c, z, y], layers[row[patch], c, z, y]
+                        for x in range(np.uint64(start), np.uint64(stop)):
+                            target[x] = source[x]
+                    start = stop
 
 
 @kernel

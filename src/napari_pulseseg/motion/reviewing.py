@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..imaging.compiled import Array, Floats, Integers, kernel
+from ..imaging.compiled import Array, Floats, Integers, Mask, kernel
 from ..imaging.filters import gaussian
-from ..imaging.resampling import shrink
+from ..imaging.resampling import repeat, shrink
 from ..imaging.runs import Runs, find_runs
 from ..imaging.threads import bands, spread
 from . import exposure
@@ -33,9 +33,9 @@ class Review:
 def review(scene: Scene, samples: Samples, changes: Changes) -> Review:
     """Run the network on the samples, and average what it doesn't take for objects."""
     network, probes = scene.network, scene.probes
-    factors, cells = network.cells
+    factors, cells = network.layout[:2]
     marks = np.zeros((len(samples), *cells.shape), np.uint8)
-    levels = np.empty(marks.shape, np.float16)
+    levels = np.empty(marks.shape, np.float32)
     reach = np.array(cells.whole(max(min(cells.steps[1:]), 2)))
 
     def mark(n: int, runs: Runs, kinds: Array, reach: Integers) -> None:
@@ -45,11 +45,10 @@ def review(scene: Scene, samples: Samples, changes: Changes) -> Review:
     def look(n: int, values: Floats) -> tuple[exposure.Exposure, Suspects]:
         fitted = exposure.fit(values, scene.baseline, probes)
         response = scene.respond(values, fitted)
-        fired, level = scene.fire(response)
-        level = np.minimum(level * np.float32(1 / network.contrast), 100)
-        levels[n] = np.copysign(level, shrink(response, factors))
-        if (missing := np.isnan(values[0])).any():
-            gaps = find_runs(missing)
+        fired, level = scene.fire(values, response)
+        np.copysign(level, shrink(response, factors), out=levels[n])
+        if samples.patchy:
+            gaps = find_runs(np.isnan(values[0]))
             mark(n, gaps, gaps.value * _MISSING, 0 * reach)
         return fitted, Suspects(scene, values, response, fired, changes, n)
 
@@ -60,26 +59,20 @@ def review(scene: Scene, samples: Samples, changes: Changes) -> Review:
     bare = marks & (_BY_GHOST | _OBJECT) == _BY_GHOST
     votes, taken = bare.sum(axis=0, dtype=np.uint8), (marks & _OBJECT).sum(axis=0, dtype=np.uint8)
     haunted = (votes >= 1 + (len(samples) >= 8)) & ((2 * votes > taken) | bool(polarity))
-    ghosts, calm = np.flatnonzero(haunted), ~haunted
 
     total, weight = np.zeros_like(scene.baseline), np.zeros(network.grid.shape, np.float32)
-    free, departure = np.zeros((2, *cells.shape), np.float32)
+    shown, free, departure = np.zeros((3, *cells.shape), np.float32)
     for n, (gain, offset, *_) in enumerate(fits):
-        level = np.abs(levels[n].astype(np.float32))
-        shown = ((marks[n] & ~np.uint8(_MISSING) == 0) & calm).astype(np.float32)
-        counted = shown * (marks[n] == 0)
-        free += counted
-        departure += counted * level
-        # The samples that depart most from a ghost show the least of what left it.
-        shown.flat[ghosts] = (level.flat[ghosts] ** 4 + 1e-12) * bare[n].flat[ghosts]
+        flat = (a.reshape(-1) for a in (marks[n], levels[n], haunted, shown, free, departure))
+        _weigh(np.float32(1 / network.contrast), *flat)
         _add_sample(samples[n], gain, offset, shown, np.array(factors), total, weight)
     baseline = np.divide(total, weight, out=scene.baseline.copy(), where=weight > 0)
     sigmas = cells.pixels(_NOISE_BLUR + scene.smoothing)
-    noise = gaussian(departure * np.float32(network.contrast) + scene.noise, sigmas)
+    noise = gaussian(departure + scene.noise, sigmas)
     noise /= gaussian(free + 1, sigmas)
     usually = taken / np.float32(len(samples))
     better = replace(scene, baseline=baseline, noise=noise)
-    return Review(better, levels, usually, len(ghosts) / max(float(usually.sum()), 1), polarity)
+    return Review(better, levels, usually, haunted.sum() / max(float(usually.sum()), 1), polarity)
 
 
 @kernel
@@ -103,6 +96,28 @@ def _mark(
             for j in range(max(y - reach[1], 0), min(y + reach[1] + 1, marks.shape[1])):
                 for x in range(max(first - reach[2], 0), min(last + reach[2] + 1, marks.shape[2])):
                     marks[k, j, x] |= kinds[run]
+
+
+@kernel
+def _weigh(
+    unit: np.float32,
+    marks: Array,
+    levels: Floats,
+    haunted: Mask,
+    shown: Floats,
+    free: Floats,
+    departure: Floats,
+) -> None:
+    """Find how well one sample shows each cell's ground, and add to the sums for its noise."""
+    for i in range(len(marks)):
+        quiet = np.float32((marks[i] == 0) & ~haunted[i])
+        free[i] += quiet
+        departure[i] += quiet * abs(levels[i])
+        # The samples that depart most from a ghost show the least of what left it.
+        squared = min(levels[i] * levels[i] * unit * unit, np.float32(1e4))
+        bare = np.float32(marks[i] & (_BY_GHOST | _OBJECT) == _BY_GHOST)
+        plain = np.float32(marks[i] & (_BY_GHOST | _BY_OBJECT) == 0)
+        shown[i] = bare * (squared * squared + np.float32(1e-12)) if haunted[i] else plain
 
 
 def _add_sample(
@@ -135,13 +150,10 @@ def _add_rows(
 ) -> None:
     _, height, width = weight.shape
     shares, zero = np.empty(width, np.float32), np.float32(0)
-    cell_of = (np.arange(width) // factors[2]).astype(np.uint32)
     for row in range(first, last):
         z, y = divmod(row, height)
         if row == first or y % factors[1] == 0:
-            cells = shown[z // factors[0], y // factors[1]]
-            for x in range(width):
-                shares[x] = cells[cell_of[x]]
+            repeat(shown[z // factors[0], y // factors[1]], factors[2], shares)
         line, sums = values[0, z, y], weight[z, y]
         for x in range(width):
             sums[x] += shares[x] if line[x] == line[x] else zero

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..imaging.compiled import Floats
 from ..imaging.grid import Grid
-from ..imaging.threads import spread
+from ..imaging.threads import spread_whole
 from . import exposure
 from .poses import Pose
 from .registration import Placing, Registrar, Sketcher, scene_moves
@@ -21,7 +21,7 @@ _Result = TypeVar("_Result")
 
 COUNT, _FEW = 32, 8
 _KEPT_VALUES = 2**25  # larger samples are read again each time that they are needed
-_BUSY_PIXELS = 2**22  # in the frames that are worked on at once
+_BUSY_PIXELS = 2**23  # in the frames that are worked on at once
 _ODD = 2  # usual misfits: such a sample is blank, blurred or jolted
 _UNLIKE = 0.3  # of the usual likeness: such a sample shows something else, or nothing
 
@@ -38,10 +38,14 @@ def evenly(items: Sequence[int], most: int) -> list[int]:
     return [items[round(n)] for n in np.linspace(0, len(items) - 1, min(most, len(items)))]
 
 
-def batches(items: Sequence[int], shape: Sequence[int]) -> Iterator[Sequence[int]]:
+def batches(items: Sequence[int], grid: Grid) -> Iterator[Sequence[int]]:
     """Cut frames into groups that may be worked on at once."""
-    step = min(max(_BUSY_PIXELS // math.prod(shape), 1), 64)
+    step = min(max(_BUSY_PIXELS // grid.size, 1), 64)
     return (items[start : start + step] for start in range(0, len(items), step))
+
+
+def _map(function: Callable[[int], _Result], items: Sequence[int], grid: Grid) -> list[_Result]:
+    return [each for b in batches(items, grid) for each in spread_whole(function, b, grid.size)]
 
 
 def find_poses(read: Read, times: range, grid: Grid, register: Register) -> Poses | None:
@@ -56,8 +60,7 @@ def find_poses(read: Read, times: range, grid: Grid, register: Register) -> Pose
     registrar = Registrar(Sketcher(grid, reference), reference)
 
     def place(wanted: list[int]) -> dict[int, Placing]:
-        groups = (spread(lambda t: registrar.place(read(t)), b) for b in batches(wanted, grid.shape))
-        return dict(zip(wanted, itertools.chain(*groups), strict=True))
+        return dict(zip(wanted, _map(lambda t: registrar.place(read(t)), wanted, grid), strict=True))
 
     found = place(others)
     likeness = np.median([each.likeness for each in found.values()])
@@ -95,11 +98,12 @@ class Samples:
         self._chosen = list(range(len(self._times)))
 
         places = scattered(math.prod(shape))
-        values = np.stack(self.map(lambda _, s: s.reshape(len(s), -1)[:, places]))
+        looks = self.map(lambda _, s: (s.reshape(len(s), -1).take(places, axis=1), np.isnan(s[0].min())))
+        values, self.patchy = np.stack([some for some, _ in looks]), any(nan for _, nan in looks)
         self.channels, usual = values.shape[1], known_median(values)
         probes = exposure.choose_probes(usual)
         self._exposures = [exposure.fit(each, usual, probes) for each in values]
-        spread(lambda n: self._even_out(n, self._kept[n]), list(self._kept))
+        _map(lambda n: self._even_out(n, self._kept[n]), list(self._kept), grid)
         noises = np.array([fitted.noise for fitted in self._exposures])
         self._chosen = np.flatnonzero(noises <= _ODD * np.quantile(noises, 0.75) + 1e-3).tolist()
 
@@ -120,8 +124,7 @@ class Samples:
 
     def map(self, function: Callable[[int, Floats], _Result], most: int = COUNT) -> list[_Result]:
         """Return what a function makes of each sample's number and values, or of some samples'."""
-        groups = batches(evenly(range(len(self)), most), self.grid.shape)
-        return [each for g in groups for each in spread(lambda n: function(n, self[n]), g)]
+        return _map(lambda n: function(n, self[n]), evenly(range(len(self)), most), self.grid)
 
     def _even_out(self, number: int, values: Floats) -> None:
         gain, offset, *_ = self._exposures[number]

@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..imaging.compiled import Floats, Integers, Mask
+from ..imaging.compiled import Floats, Integers
 from ..imaging.resampling import shrink
+from ..imaging.runs import Runs
 from . import exposure
 from .network import Network
 from .receptor import respond
@@ -34,9 +35,8 @@ class Scene:
         sigmas = self.network.grid.pixels(self.smoothing)
         return respond(values, self.baseline, fitted, sigmas, self.shadows)
 
-    def fire(self, response: Floats, more_noise: float = 0.0) -> tuple[Mask, Floats]:
+    def fire(self, values: Floats, response: Floats, more_noise: float = 0.0) -> tuple[Runs, Floats]:
         """Return the pulses, and each cell's mean departure."""
-        size = np.abs(response)
-        level = shrink(size, self.network.cells[0])
+        level = shrink(response, self.network.layout.factors, absolute=True)
         noise = self.noise + np.float32(more_noise) if more_noise else self.noise
-        return self.network.fire(size, level, noise), level
+        return self.network.fire(response, level, noise, values[0]), level

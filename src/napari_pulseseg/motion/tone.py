@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..imaging.compiled import Floats
+from ..imaging.compiled import Array, Floats, kernel
 from ..imaging.frames import Frame, Levels
 from ..imaging.noise import noise_level, remove_spikes
 
@@ -52,7 +52,7 @@ class Tone:
 
     def _scaled(self, frame: Frame) -> Floats:
         pixels, out = frame.pixels, np.empty(frame.pixels.shape, np.float32)
-        if pixels.dtype.kind == "f" or pixels.itemsize > 2:
+        if pixels.dtype not in (np.uint8, np.uint16):
             blacks, gains = self.blacks[:, None, None, None], self.gains[:, None, None, None]
 
             def fill(rows: slice, values: Floats) -> None:
@@ -62,11 +62,12 @@ class Tone:
 
             frame.map_bands(fill)
             return out
-        for channel, source, black, gain in zip(out, pixels, self.blacks, self.gains, strict=True):
-            np.copyto(channel, source)
-            if black:
-                channel -= np.float32(black)
-            channel *= np.float32(gain)
+        blacks, gains = self.blacks.astype(np.float32), self.gains.astype(np.float32)
+        packed = np.moveaxis(pixels, 0, -1)
+        if frame.rgb and packed.flags.c_contiguous:
+            _unpack(packed.reshape(-1), blacks, gains, out.reshape(3, -1))
+        else:
+            _scale(np.ascontiguousarray(pixels).reshape(len(out), -1), blacks, gains, out.reshape(len(out), -1))
         if frame.area is not None:
             np.copyto(out, np.nan, where=~frame.area)
         return out
@@ -75,3 +76,21 @@ class Tone:
 def _levels(frames: Sequence[Frame]) -> Levels:
     lows, highs = zip(*(frame.extremes() for frame in frames), strict=True)
     return Levels.between(min(lows), max(highs))
+
+
+@kernel
+def _scale(pixels: Array, blacks: Floats, gains: Floats, out: Floats) -> None:
+    for c in range(len(out)):
+        source, target, black, gain = pixels[c], out[c], blacks[c], gains[c]
+        for i in range(len(target)):
+            target[i] = (np.float32(source[i]) - black) * gain
+
+
+@kernel
+def _unpack(packed: Array, blacks: Floats, gains: Floats, out: Floats) -> None:
+    """Do the same for interleaved RGB: its constant stride is vectorised."""
+    red, green, blue, black, gain = out[0], out[1], out[2], blacks[0], gains[0]
+    for i in range(len(red)):
+        red[i] = (np.float32(packed[3 * i]) - black) * gain
+        green[i] = (np.float32(packed[3 * i + 1]) - black) * gain
+        blue[i] = (np.float32(packed[3 * i + 2]) - black) * gain

@@ -14,6 +14,7 @@ from .poses import Pose
 from .registration import Registrar, Sketcher, scene_moves
 from .sampling import Register, Samples
 from .scene import Scene
+from .tidying import tidy
 
 _FEW = 8  # samples
 _JOLT, _LEAST_JOLT = 2.5, 0.01  # usual misfits, and levels: a still camera may have been knocked
@@ -41,7 +42,7 @@ class Watcher:
         self._canvas, self._home = canvas, samples.home
         self._moving = samples.sketcher is not None
         self._network = replace(canvas.network, grid=grid, strictness=strictness)
-        self._least_size = self._network.speck if least_size is None else least_size
+        self._least_size = least_size
         self._scene = replace(canvas, network=self._network)
         if self._moving:
             self._scene = self._seen_from(self._home)
@@ -62,8 +63,8 @@ class Watcher:
             fitted = exposure.fit(values, scene.baseline, self._probes_from(pose))
         response = scene.respond(values, fitted)
         more_noise = _LEEWAY * self._noise_gain * max(fitted.noise - _LEEWAY * self._noise, 0)
-        fired = scene.fire(response, more_noise)[0]
-        runs, count = self._network.pieces(fired, values[0], self._least_size)
+        fired = scene.fire(values, response, more_noise)[0]
+        runs, count = tidy(fired, values[0], scene.network.grid, scene.network.radius, self._least_size)
         return Pieces.of(runs, count, response), pose
 
     def _locate(self, values: Floats, misfit: float) -> Pose | None:
@@ -75,7 +76,7 @@ class Watcher:
         return None
 
     def _seen_from(self, pose: Pose) -> Scene:
-        (factors, cells), canvas = self._network.cells, self._canvas
+        (factors, cells), canvas = self._network.layout[:2], self._canvas
         floor = float(canvas.noise.min())
         noise = pose.between_cells(factors).fetch(canvas.noise[None], cells.shape, floor)[0]
         baseline = pose.fetch(canvas.baseline, self._network.grid.shape)
