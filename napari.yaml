@@ -13,7 +13,7 @@ contributions:
       python_name: napari_pulseseg.widgets.regions:RegionsWidget
     - id: napari-pulseseg.motion
       title: Extract motion (phasic PCNN)
-      python_name: napari_pulseseg.widgets.labelling:MotionWidget
+      python_name: napari_pulseseg.widgets.motion:MotionWidget
     - id: napari-pulseseg.match
       title: Match template
       python_name: napari_pulseseg.widgets.matching:MatchWidget

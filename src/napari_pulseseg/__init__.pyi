@@ -5,7 +5,7 @@ from .pcnn.trace import Trace
 from .skeleton.result import Skeleton
 from .tools.adjacency import adjacency_graph
 from .tools.inspecting import Inspection
-from .tools.measuring import measure
+from .tools.measuring import measure, measure_tracks
 from .tools.motion import extract_motion
 from .tools.objects import segment_objects
 from .tools.regions import RegionHierarchy, region_hierarchy, segment_regions
@@ -20,6 +20,7 @@ __all__ = [
     "adjacency_graph",
     "extract_motion",
     "measure",
+    "measure_tracks",
     "published",
     "region_hierarchy",
     "segment_objects",

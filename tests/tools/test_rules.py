@@ -39,6 +39,7 @@ LABELLERS = [
     ps.segment_objects,
     ps.segment_regions,
     cells,
+    ps.extract_motion,
     published.segment_objects,
     published.segment_regions,
     published.extract_motion,
@@ -136,7 +137,14 @@ def test_frames_have_ids_of_their_own_and_a_volume_is_one():
 
 @pytest.mark.parametrize(
     "tool",
-    [ps.segment_objects, published.segment_objects, published.extract_motion, match, skeleton],
+    [
+        ps.segment_objects,
+        ps.extract_motion,
+        published.segment_objects,
+        published.extract_motion,
+        match,
+        skeleton,
+    ],
 )
 @pytest.mark.parametrize("value", [0, 9, -9, np.nan])
 def test_nothing_gives_an_empty_result_of_the_usual_form(tool, value):

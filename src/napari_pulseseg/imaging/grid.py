@@ -52,7 +52,10 @@ class Grid:
     def radius(self, pixels: Floats) -> Floats:
         """Return the radii of the discs or balls that cover these numbers of pixels."""
         z, y, x = self.steps
-        disc, ball = np.sqrt(pixels * (y * x / math.pi)), np.cbrt(pixels * (0.75 * z * y * x / math.pi))
+        disc, ball = (
+            np.sqrt(pixels * (y * x / math.pi)),
+            np.cbrt(pixels * (0.75 * z * y * x / math.pi)),
+        )
         return np.asarray(np.maximum(np.minimum(disc, ball), disc / math.sqrt(self.shape[0])))
 
     def ball(self, radius: float) -> float:

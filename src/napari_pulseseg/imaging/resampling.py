@@ -68,7 +68,9 @@ def fill_missing(volume: Floats, known: Mask) -> None:
 
 
 @kernel
-def _shrink(volume: Floats, factors: Integers, absolute: bool, first: int, last: int, out: Floats) -> None:
+def _shrink(
+    volume: Floats, factors: Integers, absolute: bool, first: int, last: int, out: Floats
+) -> None:
     (depth, height, width), (fz, fy, fx) = volume.shape, factors
     sums = np.empty(width, np.float32)
     for row in range(first, last):
@@ -86,7 +88,9 @@ def _shrink(volume: Floats, factors: Integers, absolute: bool, first: int, last:
                 cells[i] = (sums[2 * i] + sums[2 * i + 1]) * share
         elif fx == 4:
             for i in range(whole):
-                cells[i] = (sums[4 * i] + sums[4 * i + 1] + sums[4 * i + 2] + sums[4 * i + 3]) * share
+                cells[i] = (
+                    sums[4 * i] + sums[4 * i + 1] + sums[4 * i + 2] + sums[4 * i + 3]
+                ) * share
         else:
             cells[:] = 0
             for offset in range(fx):

@@ -70,7 +70,11 @@ def spread_whole(
 
 
 def spread(
-    function: Callable[[_Item], _Result], items: Sequence[_Item], *, counted: bool = False, most: int = sys.maxsize
+    function: Callable[[_Item], _Result],
+    items: Sequence[_Item],
+    *,
+    counted: bool = False,
+    most: int = sys.maxsize,
 ) -> list[_Result]:
     """Map a function over items on the `most` threads, with a chance to cancel before each.
 

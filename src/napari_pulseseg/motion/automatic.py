@@ -2,83 +2,59 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
-
-import numpy as np
+from functools import partial
+from typing import NamedTuple
 
 from ..imaging.compiled import Integers
 from ..imaging.grid import Grid
 from ..imaging.progress import share, spent
 from ..imaging.runs import paint
 from ..imaging.threads import spread_whole
-from .estimating import Given, estimate
+from .estimating import estimate
+from .pieces import Pieces
 from .poses import Pose
-from .sampling import COUNT, Poses, Read, Register, Samples, batches, extent, find_poses
+from .sampling import COUNT, Poses, Read, Samples, batches, extent, find_poses
+from .settings import Settings
 from .tracking import Tracker
 from .watching import Watcher
 
-WORKING_BYTES = 80  # a pixel and channel, most of them while a scene is estimated
 _WIDEST = 1.5  # frames: a canvas that would be larger is given less time
 _SHORTEST = 12  # frames
 _ESTIMATING = 3 * COUNT  # what a scene costs, in frames
+_SETTLING = 0.05  # of the time
 
 
-@dataclass(frozen=True)
-class Settings:
-    """What is never estimated."""
+class Findings(NamedTuple):
+    """What was estimated for one stretch."""
 
-    strictness: float
-    register: Register
-    memory: int
-    gap: int
-    reach: float | None
-    least_size: float | None
+    radius: float
+    smoothing: float
+    moving: bool
+
+
+def working_bytes(channels: int) -> int:
+    """Return about the most that a pixel of one large frame needs."""
+    return 160 + 64 * channels
 
 
 def extract(
-    read: Read, grid: Grid, given: Given, settings: Settings, labels: Integers, first: int
-) -> tuple[int, list[Watcher.Summary]]:
-    """Fill a series' zeroed labels with ids after `first`; return the last, and the estimates."""
-    tracker, summaries = Tracker(grid, settings.gap, settings.reach), []
-    before: Pose | None = None
-    watcher: Watcher | None = None
+    read: Read, grid: Grid, settings: Settings, labels: Integers, before: int
+) -> tuple[int, list[Findings]]:
+    """Fill a series' zeroed labels with the ids after one; return the last, and the estimates."""
+    tracker, findings = Tracker(grid, settings.gap, settings.reach), []
     for window, times, poses in _stretches(read, len(labels), grid, settings):
-        if watcher is not None:  # the last frame's pose is needed against the new scene
-            watcher = None
-        with share(0.95 * len(times) / len(labels)):
+        with share((1 - _SETTLING) * len(times) / len(labels)):
             with share(_ESTIMATING / (_ESTIMATING + len(times))):
                 samples = Samples(read, window, grid, poses)
-                watcher = Watcher(estimate(samples, given), samples, grid, settings.register, settings.strictness, settings.least_size)
-                del samples
-            summaries.append(watcher.summary)
-            before = watcher.see(read(times[0] - 1))[1] if times[0] else None
+                scene = estimate(samples, settings)
+                watcher = Watcher(scene, samples, grid, settings)
+            findings.append(Findings(scene.network.radius, scene.smoothing, poses is not None))
+            del samples, scene
             with share(1 - spent()):
-                before = _follow(watcher, read, times, grid, tracker, labels, before)
-    with share(0.05):
-        return tracker.finish().settle(labels, first, grid), summaries
-
-
-def _follow(watcher, read, times, grid, tracker, labels, before):
-    waiting = []
-    def track():
-        nonlocal before
-        for time, (pieces, pose) in waiting:
-            tracker.add(pieces, labels[time], _step(before, pose))
-            before = pose
-    def see(t):
-        s=watcher.see(read(t)); paint(s[0].runs,labels[t]); return s
-    for batch in batches(times, grid):
-        with share(len(batch) / len(times)):
-            seen = spread_whole(lambda t: track() if t < 0 else see(t), [-1, *batch], grid.size)[1:]
-            waiting = list(zip(batch, seen, strict=True))
-    track()
-    return before
-
-
-def _step(before: Pose | None, now: Pose | None) -> Pose | None:
-    if now is None:
-        return before
-    return now.inverse() if before is None else before.then(now.inverse())
+                _follow(read, times, watcher, tracker, labels)
+            del watcher
+    with share(_SETTLING):
+        return tracker.finish().settle(labels, before, moved_only=True), findings
 
 
 def _stretches(
@@ -90,12 +66,44 @@ def _stretches(
         first = min(max(start - span // 4, 0), length - span)
         window = range(first, first + span)
         poses = find_poses(read, window, grid, settings.register)
-        canvas = extent(poses, grid.shape)[1]
-        if math.prod(canvas) > _WIDEST * math.prod(grid.shape) and span >= 2 * _SHORTEST:
+        canvas = math.prod(extent(poses, grid.shape)[1]) / grid.size
+        if canvas > _WIDEST and span >= 2 * _SHORTEST:
             span //= 2
             continue
         stop = length if window.stop == length else window.stop - span // 4
         yield window, range(start, stop), poses
         start = stop
-        if not poses:
-            span = min(settings.memory, length)
+        if canvas < (_WIDEST + 3) / 4:
+            span = min(2 * span, settings.memory, length)
+
+
+def _follow(read: Read, times: range, watcher: Watcher, tracker: Tracker, labels: Integers) -> None:
+    """Track one batch of frames on one thread, while the others look at the next."""
+    seen: dict[int, tuple[Pieces, Pose | None]] = {}
+    if times[0]:  # its pose against this scene says how the camera has moved since
+        seen[times[0] - 1] = watcher.see(read(times[0] - 1))
+
+    def see(time: int) -> None:
+        seen[time] = watcher.see(read(time))
+        # The first write to new memory is slow, and would hold up the one thread that tracks.
+        paint(seen[time][0].runs, labels[time])
+
+    def track(batch: range) -> None:
+        for time in batch:
+            (pieces, pose), last = seen[time], seen.pop(time - 1, (None, None))[1]
+            tracker.add(pieces, labels[time], _step(last, pose))
+
+    waiting = range(0)
+    for batch in batches(times, watcher.grid):
+        with share(len(batch) / len(times)):
+            jobs = [partial(track, waiting), *(partial(see, time) for time in batch)]
+            spread_whole(lambda job: job(), jobs, watcher.grid.size)
+        waiting = range(batch[0], batch[-1] + 1)
+    track(waiting)
+
+
+def _step(last: Pose | None, now: Pose | None) -> Pose | None:
+    """Return the pose that takes one frame's pixels to the next one's."""
+    if now is None:
+        return last
+    return now.inverse() if last is None else last.then(now.inverse())

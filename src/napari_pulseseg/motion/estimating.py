@@ -1,105 +1,102 @@
 """Everything that the automatic model needs to know of a stretch of a movie."""
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from ..imaging.compiled import Array, Floats, Integers
+from ..imaging.compiled import Floats, Integers
 from ..imaging.filters import noise_gain
 from ..imaging.grid import Grid
+from ..imaging.progress import checkpoint
 from ..imaging.resampling import Factors, blur, enlarge, shrink
-from . import exposure, reviewing
+from .exposure import Exposure
 from .lingering import without_cores
-from .network import BETA, NOISE_FACTOR, Network
+from .network import NOISE_FACTOR, Network
 from .quiet import Changes
-from .receptor import colour_tells
+from .receptor import colour_tells, find_missing
+from .reviewing import review
 from .sampling import Samples
 from .scene import Scene
+from .settings import Settings
 from .statistics import known_median, scattered, thinned, typical, weighted_median
 from .tidying import tidy
 
 _FEW = 6  # samples, for what needs no map
-_SMOOTHINGS = 0, 0.7, 1.5, 3  # pixels
+_SMOOTHINGS = 0.0, 0.7, 1.5, 3.0  # pixels
 _CLEAR, _FAINT = 9, 6  # contrasts over noise: enough, and the least that is more than its tail
-_SLACK = 0.5  # pixels
+_WORTH = 1.25  # what more smoothing must gain; it gains little against leaves or ripples
 _RADIUS = 5.0  # until one is measured
 _FLOOR = 0.004  # of the baseline's range: the least noise, for compressed and drawn movies
-_REVIEWS, _SETTLED, _WIPES = 5, 0.1, 2
-_SURPRISE = 0.8  # of the first estimate, the least noise: samples lie too near their own mean
+_SLACK = 0.5  # pixels: the error of registration that is allowed for
+_KEPT_NOISE = 0.8  # of a first estimate: a few samples lie too near their own mean
+_REVIEWS, _WIPES = 5, 2
+_SETTLED = 0.1  # with so few ghosts, one review has cleared them
 
 
-@dataclass(frozen=True)
-class Given:
-    """What the user has set."""
-
-    radius: float | None = None
-    smoothing: float | None = None
-    shadows: bool = False  # whether colour may be used against them
-    beta: float = BETA
-
-
-def estimate(samples: Samples, given: Given) -> Scene:
+def estimate(samples: Samples, settings: Settings) -> Scene:
     """Return the scene on the samples' canvas."""
     changes = Changes(samples)
-    scene = _sized(_first_scene(samples, changes, given), samples, given)
+    scene = _sized(_first_scene(samples, changes, settings), samples, settings.radius)
+    checkpoint(0.4)
     scene, levels = _reviewed(scene, samples, changes)
+    checkpoint(0.8)
     for _ in range(_WIPES):
         if (wiped := without_cores(scene, samples, levels)) is None:
             break
-        scene, levels = _reviewed(_sized(wiped, samples, given), samples, changes)
-    return _sized(scene, samples, given, final=True)
+        scene, levels = _reviewed(_sized(wiped, samples, settings.radius), samples, changes)
+    return _sized(scene, samples, settings.radius, settings.rgb)
 
 
-def _reviewed(scene: Scene, samples: Samples, changes: Changes) -> tuple[Scene, Array]:
-    """Review a scene until few ghosts are left; return the samples' departures too."""
-    least = _SURPRISE * scene.noise.min()
-    for _ in range(_REVIEWS):
-        review = reviewing.review(scene, samples, changes)
-        noise = np.maximum(_floored(review.scene.noise, review.scene.baseline), least)
-        noise = _with_slack(noise, review.scene, samples)
-        contrast = _contrast(review.levels, noise) or scene.network.contrast
-        network = replace(scene.network, contrast=contrast)
-        scene = replace(review.scene, noise=noise, network=network)
-        if review.haunted < _SETTLED:
-            break
-    return scene, review.levels
-
-
-def _first_scene(samples: Samples, changes: Changes, given: Given) -> Scene:
+def _first_scene(samples: Samples, changes: Changes, settings: Settings) -> Scene:
     """Smooth until what departs from the quiet baseline stands clear of the noise."""
-    baseline, network = changes.baseline(), Network(samples.grid, _RADIUS, 1.0, given.beta)
-    grid=samples.grid
-    factors, tried = network.layout.factors, []
-    pattern = _regridded(changes.noise, changes.factors, samples.grid, factors)
-    unchanged = exposure.Exposure.unchanged(samples.channels)
-    for smoothing in _SMOOTHINGS if given.smoothing is None else [given.smoothing]:
+    grid, unchanged = samples.grid, Exposure.unchanged(samples.channels)
+    baseline, network = changes.baseline(), Network(grid, _RADIUS, 1.0, settings.beta)
+    factors, cells = network.layout[:2]
+    pattern = blur(_regridded(changes.noise, changes.factors, grid, factors), cells.pixels(3))
+    tried: list[tuple[float, Scene]] = []
+    for smoothing in _SMOOTHINGS if settings.smoothing is None else [settings.smoothing]:
         scene = Scene(baseline, pattern, network, smoothing)
 
         def level(_: int, values: Floats, scene: Scene = scene) -> Floats:
             return shrink(scene.respond(values, unchanged), factors, absolute=True)
 
-        levels, smooth = np.stack(samples.map(level, _FEW)), blur(pattern, network.layout.cells.pixels(3))
-        # The changes say where the noise is, and the departures how much smoothing leaves.
+        # The changes say where the noise is, and the departures how much of it smoothing leaves.
+        levels = np.stack(samples.map(level, _FEW))
         usual = typical(known_median(np.stack([thinned(each) for each in levels])))
-        noise = _floored(smooth * np.float32(np.clip(usual / max(typical(smooth), 1e-12), 0.7 * noise_gain(grid.shape, grid.pixels(smoothing)), 1)), baseline)
-        noise = _with_slack(noise, scene, samples)
-        contrast = _contrast(levels, noise)
-        sized = replace(network, contrast=contrast or _CLEAR * float(noise.min()))
-        tried.append((contrast / noise.min(), replace(scene, noise=noise, network=sized)))
-        if tried[-1][0] > _CLEAR:
+        least = noise_gain(grid.shape, grid.pixels(smoothing)) / np.sqrt(2)
+        left = np.clip(usual / max(typical(pattern), 1e-12), least, 1)
+        noise = _floored(replace(scene, noise=pattern * np.float32(left)), samples)
+        contrast, floor = _contrast(levels, noise), float(noise.min())
+        fitting = replace(network, contrast=contrast or _CLEAR * floor)
+        tried.append((contrast / floor, replace(scene, noise=noise, network=fitting)))
+        if contrast > _CLEAR * floor:
             break
-    clearness, best = max(tried, key=lambda each: each[0])
-    return best if clearness > _FAINT else tried[0][1]
+    clearest = max(clearness for clearness, _ in tried)
+    return next(s for c, s in tried if _WORTH * c >= clearest or clearest < _FAINT)
 
 
-def _sized(scene: Scene, samples: Samples, given: Given, final: bool = False) -> Scene:
-    """Fit the network to the size of what fires, and at last the shade to its colours."""
-    network, probes = scene.network, scene.probes
+def _reviewed(scene: Scene, samples: Samples, changes: Changes) -> tuple[Scene, Floats]:
+    """Review a scene until few ghosts are left; return the samples' departures too."""
+    least = _KEPT_NOISE * scene.noise.min()
+    levels = np.empty((len(samples), *scene.noise.shape), np.float32)
+    for _ in range(_REVIEWS):
+        scene, haunted = review(scene, samples, changes, levels)
+        noise = np.maximum(_floored(scene, samples), least)
+        contrast = _contrast(levels, noise) or scene.network.contrast
+        scene = replace(scene, noise=noise, network=replace(scene.network, contrast=contrast))
+        if haunted < _SETTLED:
+            break
+    return scene, levels
+
+
+def _sized(scene: Scene, samples: Samples, radius: float | None, rgb: bool = False) -> Scene:
+    """Fit the network to the size of what fires, and see whether its colours tell shadows."""
+    network = scene.network
 
     def look(number: int, values: Floats) -> tuple[Floats, Floats, Floats, Integers]:
-        fired = scene.fire(values, scene.respond(values, exposure.fit(values, scene.baseline, probes)))[0]
-        runs = tidy(fired, values[0], network.grid, network.radius)[0]
+        missing = find_missing(values)
+        fired = scene.fire(scene.respond(values, scene.fit(values)), missing)[0]
+        runs = tidy(fired, missing, network.grid, network.radius)[0]
         ends = np.cumsum(runs.stop - runs.start)
         some = scattered(int(ends[-1]) if len(ends) else 0, 1000)
         run = np.searchsorted(ends, some, "right")
@@ -107,11 +104,11 @@ def _sized(scene: Scene, samples: Samples, given: Given, final: bool = False) ->
         seen, expected = (a.reshape(len(a), -1)[:, at] for a in (values, scene.baseline))
         return runs.sizes()[1:], seen, expected, runs.value[run] * len(samples) + number
 
-    sizes, *colours = map(np.hstack, zip(*samples.map(look, _FEW), strict=True))
-    radius = given.radius or float(network.grid.radius(np.array(weighted_median(sizes)))) or network.radius
-    sized = replace(network, radius=radius)
+    sizes, seen, expected, pieces = map(np.hstack, zip(*samples.map(look, _FEW), strict=True))
+    measured = float(network.grid.radius(np.array(weighted_median(sizes))))
+    sized = replace(network, radius=radius or measured or network.radius)
     noise = _regridded(scene.noise, network.layout.factors, network.grid, sized.layout.factors)
-    shadows = final and given.shadows and colour_tells(*colours)
+    shadows = rgb and colour_tells(seen, expected, pieces)
     return replace(scene, noise=noise, network=sized, shadows=shadows)
 
 
@@ -119,25 +116,23 @@ def _regridded(values: Floats, factors: Factors, grid: Grid, wanted: Factors) ->
     return values if factors == wanted else shrink(enlarge(values, factors, grid.shape), wanted)
 
 
-def _floored(noise: Floats, baseline: Floats) -> Floats:
-    some = thinned(baseline)
+def _floored(scene: Scene, samples: Samples) -> Floats:
+    """Return a scene's noise, no lower than its median, nor than registration's error at edges."""
+    some = thinned(scene.baseline)
     known = some[np.isfinite(some)]
     span = np.ptp(np.quantile(known, (0.01, 0.99))) if len(known) else 0.0
-    return np.maximum(noise, np.float32(max(typical(noise), _FLOOR * span, 1e-6)))
-
-
-def _with_slack(noise: Floats, scene: Scene, samples: Samples) -> Floats:
-    """Allow for the error of registration, which shows at edges."""
+    noise = np.maximum(scene.noise, np.float32(max(typical(scene.noise), _FLOOR * span, 1e-6)))
     if samples.sketcher is None:
         return noise
     steps = np.zeros(scene.baseline.shape[1:], np.float32)
     for channel in scene.baseline:
         np.fmax(steps[:, 1:], np.abs(np.diff(channel, axis=1)), out=steps[:, 1:])
         np.fmax(steps[..., 1:], np.abs(np.diff(channel, axis=2)), out=steps[..., 1:])
-    return np.maximum(noise, np.float32(_SLACK / NOISE_FACTOR) * shrink(steps, scene.network.layout.factors))
+    slack = np.float32(_SLACK / NOISE_FACTOR) * shrink(steps, scene.network.layout.factors)
+    return np.asarray(np.maximum(noise, slack))
 
 
-def _contrast(levels: Array, noise: Floats) -> float:
+def _contrast(levels: Floats, noise: Floats) -> float:
     """Return the typical departure of what stands out of the noise, or 0 if nothing does."""
     some = scattered(noise.size, 2**15)
     sizes = np.abs(levels.reshape(len(levels), -1).take(some, axis=1))

@@ -46,8 +46,8 @@ def choose_probes(levels: Floats) -> Integers:
 def fit(values: Floats, baseline: Floats, probes: Integers) -> Exposure:
     """Compare a frame with the baseline, both with channels first, at flat indices."""
     gain, offset, *_ = Exposure.unchanged(len(values))
-    flat = (array.reshape(len(values), -1) for array in (values, baseline))
-    return Exposure(gain, offset, *_fit(*flat, probes, gain, offset))
+    seen, expected = (array.reshape(len(values), -1) for array in (values, baseline))
+    return Exposure(gain, offset, *_fit(seen, expected, probes, gain, offset))
 
 
 @kernel
@@ -64,7 +64,7 @@ def _quantile(values: Floats, count: int, share: float) -> float:
             values[i], values[below] = values[below], value
             below, equal = below + np.uint64(value < pivot), equal + (value == pivot)
         if wanted < np.int64(below):
-            high = np.int64(below)
+            high = int(np.int64(below))
         elif wanted < np.int64(below) + equal:
             return float(pivot)
         else:
@@ -72,12 +72,14 @@ def _quantile(values: Floats, count: int, share: float) -> float:
                 value = values[i]
                 values[i], values[below] = values[below], value
                 below += np.uint64(value == pivot)
-            low = np.int64(below)
+            low = int(np.int64(below))
     return 0.0
 
 
 @kernel
-def _fit(values: Floats, baseline: Floats, probes: Integers, gain: Floats, offset: Floats) -> tuple[float, float]:
+def _fit(
+    values: Floats, baseline: Floats, probes: Integers, gain: Floats, offset: Floats
+) -> tuple[float, float]:
     x, y, room = np.empty(probes.shape[1]), np.empty(probes.shape[1]), np.empty(probes.shape[1])
     noise = misfit = 0.0
     for c in range(len(values)):

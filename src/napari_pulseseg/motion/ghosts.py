@@ -49,7 +49,10 @@ class Suspects:
         A slow object touches its ghost, and only a known polarity can part the two.
         """
         if polarity:
-            sums, ratio = self._sums, np.where(self._signs == polarity, np.inf, _SHARPER_IF_OPPOSITE)
+            sums, ratio = (
+                self._sums,
+                np.where(self._signs == polarity, np.inf, _SHARPER_IF_OPPOSITE),
+            )
         else:
             sums = np.array([np.bincount(self._pieces, row)[self._pieces] for row in self._sums])
             ratio = np.array(_SHARPER)
@@ -116,7 +119,9 @@ def _add_outlines(
 
 
 @kernel
-def _add_changes(runs: Runs, response: Floats, change: Floats, factors: Integers, sums: Floats) -> None:
+def _add_changes(
+    runs: Runs, response: Floats, change: Floats, factors: Integers, sums: Floats
+) -> None:
     _, height, width = response.shape
     for run in range(len(runs.start)):
         row, left = divmod(runs.start[run], width)

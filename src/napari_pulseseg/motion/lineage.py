@@ -5,29 +5,31 @@ import numpy as np
 from ..imaging.compiled import Array, Floats, Integers, Mask, kernel
 from ..imaging.grid import Grid
 from ..imaging.progress import checkpoint
-from ..imaging.threads import spread
 
 _LASTING = 4  # frames: parts that stay apart for less were one object all along
 _DAUGHTER = 0.4  # the least ratio of sizes of two daughters
 _SEEN = 3  # frames: what is seen in fewer is noise, unless it is of some size
 _SIZEABLE = 0.25  # of a typical object
 _MOVED, _LEAST_MOVE = 0.3, 1.5  # own radii, and pixels: what strays less has only changed
-_KEPT = ["id", "parent", "born", "last", "seen", "bulk", "furthest"]
+_ENDED = "parent", "born", "last", "seen", "bulk", "furthest"  # as in a track
+_RECORD = np.dtype(
+    [(name, "i4") for name in ("parent", "born", "last", "seen", "whole")]
+    + [(name, "f4") for name in ("bulk", "furthest", "ratio")]
+)
 
 
 class Lineage:
     """Hands out draft ids from 1, and notes what becomes of them."""
 
-    def __init__(self) -> None:
-        self._count = 0
-        self._records = {name: np.zeros(1, "f8" if name in ("bulk", "furthest", "ratio") else "i4") for name in [*_KEPT[1:], "ratio", "whole"]}
+    def __init__(self, grid: Grid) -> None:
+        self._grid, self._count, self._records = grid, 0, np.zeros(1, _RECORD)
 
     def begin(self, ratios: Floats) -> Integers:
         """Return new ids. One that parts from a track has a size, as a ratio to what is left."""
         ids = np.arange(self._count + 1, self._count + 1 + len(ratios))
         self._count += len(ids)
-        if self._count >= len(self._records["ratio"]):
-            self._records = {k: np.pad(v, (0, self._count)) for k, v in self._records.items()}
+        if self._count >= len(self._records):
+            self._records = np.concatenate([self._records, np.zeros(self._count, _RECORD)])
         self._records["ratio"][ids] = ratios
         return ids
 
@@ -37,16 +39,12 @@ class Lineage:
 
     def end(self, tracks: Array) -> None:
         """Note the tracks that have ended."""
-        for name in _KEPT[1:] * (len(tracks) > 0):
+        for name in _ENDED if len(tracks) else ():
             self._records[name][tracks["id"]] = tracks[name]
 
-    def settle(self, labels: Integers, first: int, grid: Grid | None = None) -> int:
-        """Renumber a series' drafts from `first` + 1, and return the last id.
-
-        With a grid, the tracks that never moved or were only glimpsed are erased.
-        """
-        r = {name: column[: self._count + 1] for name, column in self._records.items()}
-        ids = np.arange(self._count + 1)
+    def settle(self, labels: Integers, before: int, *, moved_only: bool = False) -> int:
+        """Replace a series' drafts with the ids after one, and return the last."""
+        r, ids = self._records[: self._count + 1], np.arange(self._count + 1)
         whole, last = _roots(np.where(r["whole"] > 0, r["whole"], ids)), r["last"].copy()
         np.maximum.at(last, whole, r["last"])
         parent, parted = whole[r["parent"]], (r["parent"] > 0) & (whole == ids)
@@ -54,20 +52,20 @@ class Lineage:
         lasting = np.clip(len(labels) - r["born"], 1, _LASTING)
         apart = np.minimum(last, last[parent]) - r["born"] + 1 >= lasting
         whole = _roots(np.where(parted & ~apart, parent, whole))
-        kept = ids > 0 if grid is None else _moved(r, whole, grid, len(labels))
         alike = (r["ratio"] > _DAUGHTER) & (r["ratio"] < 1 / _DAUGHTER)
-        daughters = np.flatnonzero(parted & apart & alike)
-        events = np.unique(np.column_stack([r["born"], whole[parent]])[daughters], axis=0)
+        daughters = np.flatnonzero(parted & apart & alike)  # in order of birth
+        mothers = np.split(
+            whole[parent[daughters]], np.searchsorted(r["born"][daughters], range(1, len(labels)))
+        )
+        if moved_only:
+            whole = whole * _moved(r, whole, self._grid, len(labels))[whole]
 
-        number = np.zeros(len(ids), np.int32)
-        count = np.array([first])
-        kept_whole = (whole * kept[whole]).astype(np.int32)
-        cuts = np.searchsorted(events[:, 0], np.arange(len(labels) + 1))
+        number, count = np.zeros(len(ids), np.int32), before
         for time, frame in enumerate(labels):
             checkpoint(time / len(labels))
-            number[events[cuts[time] : cuts[time + 1], 1]] = 0
-            _renumber(frame.reshape(-1), kept_whole, number, count)
-        return int(count[0])
+            number[mothers[time]] = 0  # what is left of each is the other daughter
+            count = _renumber(frame.reshape(-1), whole, number, count)
+        return count
 
 
 def _roots(pointers: Integers) -> Integers:
@@ -76,12 +74,14 @@ def _roots(pointers: Integers) -> Integers:
     return pointers
 
 
-def _moved(r: dict[str, Array], whole: Integers, grid: Grid, frames: int) -> Mask:
+def _moved(r: Array, whole: Integers, grid: Grid, frames: int) -> Mask:
     """Tell which ids are objects that moved, or were left by one."""
     seen, bulk = np.bincount(whole, r["seen"])[whole], r["bulk"]
     strayed = r["furthest"] > np.maximum(_MOVED * grid.radius(bulk), _LEAST_MOVE)
     sure = strayed & (seen >= min(_SEEN, frames))
-    typical = np.average(bulk[sure], weights=r["seen"][sure]) if sure.any() else np.inf if frames > _SEEN else 0
+    typical = np.inf if frames > _SEEN else 0.0
+    if sure.any():
+        typical = np.average(bulk[sure], weights=r["seen"][sure])
     glimpsed = (seen < _SEEN) & (bulk > _SIZEABLE * typical)
     kept = np.zeros(len(whole), bool)
     kept[whole[sure | glimpsed]] = True
@@ -90,7 +90,7 @@ def _moved(r: dict[str, Array], whole: Integers, grid: Grid, frames: int) -> Mas
 
 
 @kernel
-def _renumber(flat: Integers, whole: Integers, number: Integers, count: Integers) -> None:
+def _renumber(flat: Integers, whole: Integers, number: Integers, count: int) -> int:
     """Give each object the next id when it is first met; empty stretches are not written to."""
     for start in range(0, len(flat), 128):
         stretch, marked = flat[start : start + 128], 0
@@ -101,6 +101,7 @@ def _renumber(flat: Integers, whole: Integers, number: Integers, count: Integers
             if draft:
                 own = np.uint32(whole[draft])
                 if own and not number[own]:
-                    count[0] += 1
-                    number[own] = count[0]
+                    count += 1
+                    number[own] = count
                 stretch[i] = number[own]
+    return count

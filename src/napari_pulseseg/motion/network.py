@@ -16,8 +16,8 @@ from ..imaging.grid import Grid
 from ..imaging.resampling import Factors, between, blend_row, repeat, shrink
 from ..imaging.runs import Runs
 from ..imaging.threads import bands, spread
+from .settings import BETA
 
-BETA = 2.0
 NOISE_FACTOR = 4.5  # the least threshold, in mean departures of the ground
 _INHIBITION = 0.1  # V_F, as in the paper
 _SATURATION = 1.3  # thresholds: so that a bright pixel cannot fire its neighbours
@@ -73,10 +73,18 @@ class Network:
         """Its grids and blurs."""
         return Layout.of(self.grid, self.radius)
 
-    def fire(self, response: Floats, level: Floats, noise: Floats, values: Floats) -> Runs:
-        """Return the pulses, but none where values are NaN.
+    def fire(
+        self,
+        response: Floats,
+        level: Floats,
+        noise: Floats,
+        missing: Mask,
+        room: tuple[Floats, Floats] | None = None,
+    ) -> Runs:
+        """Return the pulses, which no missing pixel gives.
 
         `level` is each cell's mean size of response, and `noise` what that is on bare ground.
+        `room` is two volumes to work in; the first may be the response.
         """
         layout, (depth, height, width) = self.layout, response.shape
         rim = maximum(level, layout.rim)
@@ -85,9 +93,10 @@ class Network:
         sure = _limit(self.contrast, self.strictness, peaks, shrink(noise, layout.group), near)
         shares = _RIM_SHARE * math.sqrt(self.strictness), NOISE_FACTOR * self.strictness
         fields, sizes = (rim, noise, near), (layout.factors, layout.group)
-        drive, rows = np.empty_like(response), bands(depth * height, width)
+        drive, feeding = room or np.empty((2, *response.shape), np.float32)
+        rows = bands(depth * height, width)
         spread(lambda b: _drive(response, *fields, *shares, *sizes, b.start, b.stop, drive), rows)
-        feeding = gaussian(drive, layout.feeding)  # F = R∗P
+        gaussian(drive, layout.feeding, out=feeding)  # F = R∗P
         # The wide cells fire first, and their pulses are what links the pixels.
         coarse, needed = shrink(feeding, layout.wide_factors), np.ones(sure.shape, np.float32)
         for _ in range(_ITERATIONS * (self.beta > 0)):
@@ -95,7 +104,7 @@ class Network:
             needed = gaussian(pulses, layout.linking)  # L = W∗Y
             _link(np.float32(self.beta), sure.reshape(-1), needed.reshape(-1))
         needs = needed, minimum(needed, (1, 1, 1)), layout.wide_factors
-        found = spread(lambda b: _pulses(feeding, *needs, values, b.start, b.stop), rows)
+        found = spread(lambda b: _pulses(feeding, *needs, missing, b.start, b.stop), rows)
         start, stop = np.concatenate(found, axis=1)
         return Runs(start, stop, np.ones(len(start), np.int64))
 
@@ -104,7 +113,10 @@ class Network:
 def _limit(contrast: float, strictness: float, peaks: Floats, noise: Floats, near: Floats) -> Mask:
     """Replace the departures nearby with the threshold that they set, and tell what is sure."""
     least = np.float32(max(_LEAST_SHARE * contrast * strictness, 1e-12))
-    most, share = np.float32(_MOST_SHARE / _LEAST_SHARE) * least, np.float32(_NEAR_SHARE * strictness)
+    most, share = (
+        np.float32(_MOST_SHARE / _LEAST_SHARE) * least,
+        np.float32(_NEAR_SHARE * strictness),
+    )
     clear, sure = np.float32(_SURE * NOISE_FACTOR * strictness), np.empty(near.shape, np.bool_)
     a, b, c, out = peaks.ravel(), noise.ravel(), near.ravel(), sure.ravel()
     for i in range(len(out)):
@@ -131,6 +143,7 @@ def _drive(
     _, height, width = response.shape
     a, b, most = np.float32(rim_share), np.float32(noise_factor), np.float32(_SATURATION)
     cells, gains = np.empty(rim.shape[2], np.float32), np.empty(width, np.float32)
+    scaled = np.empty(width, np.float32)
     for row in range(first, last):
         z, y = divmod(row, height)
         if row == first or y % factors[1] == 0:
@@ -141,8 +154,10 @@ def _drive(
                 cells[i] = np.float32(1) / max(a * rims[i], b * noises[i], cells[i])
             repeat(cells, factors[2], gains)
         line, result = response[z, y], out[z, y]
+        for x in range(width):  # in two steps, which are vectorised even if `out` is the response
+            scaled[x] = abs(line[x]) * gains[x]
         for x in range(width):
-            result[x] = min(abs(line[x]) * gains[x], most)
+            result[x] = min(scaled[x], most)
 
 
 @kernel
@@ -160,7 +175,7 @@ def _pulses(
     needed: Floats,
     least: Floats,
     factors: Factors,
-    values: Floats,
+    missing: Mask,
     first: int,
     last: int,
 ) -> Integers:
@@ -180,16 +195,20 @@ def _pulses(
         z, y = divmod(row, height)
         if row == first or y % factors[1] == 0:
             repeat(least[z // factors[0], y // factors[1]], factors[2], floor)
-        fed, known, firing = feeding[z, y], values[z, y], False
+        fed, firing = feeding[z, y], False
         for x in range(width):
             passing[x] = fed[x] > floor[x]
+        for x in range(width * (len(missing) > 0)):
+            passing[x] &= not missing[row * width + x]
         blend_row(needed, factors[0], factors[1], z, y, line)
         for word in range(np.uint64(len(words))):
             if words[word] or firing:
                 for x in range(word * eight, word * eight + eight):
-                    fires = passing[x] and known[x] == known[x]
+                    fires = passing[x]
                     if fires:
-                        fires = fed[x] > line[left[x]] + weight[x] * (line[right[x]] - line[left[x]])
+                        fires = fed[x] > line[left[x]] + weight[x] * (
+                            line[right[x]] - line[left[x]]
+                        )
                     edges[count] = row * width + np.int64(x)
                     count, firing = count + np.uint64(fires != firing), fires
     return edges[:count].reshape(-1, 2).T.copy()

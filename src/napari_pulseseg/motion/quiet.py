@@ -44,7 +44,9 @@ class Changes:
             share = np.zeros(1, np.float32)
             if samples.patchy:
                 share = shrink(np.isnan(values[0]).astype(np.float32), self.factors)
-            return shrink(step, self.factors, absolute=True), np.broadcast_to(share, self._grid.shape)
+            return shrink(step, self.factors, absolute=True), np.broadcast_to(
+                share, self._grid.shape
+            )
 
         steps, self._missing = map(np.stack, zip(*samples.map(change), strict=True))
         pairs = max(len(steps) - 1, 1)

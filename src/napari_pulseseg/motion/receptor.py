@@ -18,6 +18,11 @@ _ALONE, _DOUBT = 0.05, 0.2  # the most pixels in shadows of nothing, and of obje
 _ZERO, _ONE = np.float32(0), np.float32(1)
 
 
+def find_missing(values: Floats) -> Mask:
+    """Return a flat mask of the NaN pixels of (C, Z, Y, X), or an empty one if it has none."""
+    return np.isnan(values[0].reshape(-1)) if np.isnan(values[0].min()) else np.zeros(0, bool)
+
+
 def respond(
     values: Floats, baseline: Floats, exposure: Exposure, sigmas: Sequence[float], shadows: bool
 ) -> Floats:
@@ -69,7 +74,9 @@ def _kinds(values: Floats, baseline: Floats) -> tuple[Mask, Mask]:
 
 
 @kernel
-def _change(seen: np.float32, baseline: np.float32, gain: np.float32, offset: np.float32) -> float:
+def _change(
+    seen: np.float32, baseline: np.float32, gain: np.float32, offset: np.float32
+) -> np.float32:
     expected = gain * baseline + offset
     expected = min(expected, max(seen, _ONE))  # what is brighter than white is seen as white
     change = (seen - expected) * (_ONE / gain)

@@ -45,7 +45,10 @@ class Sketcher:
         known = np.isfinite(small)
         noise = noise_level(small, None if known.all() else known)
         noise *= noise_gain(small.shape, (0, _FINE, _FINE))
-        while self._detail(values).std() < _AUDIBLE * noise and min(self.grid.shape[1:]) >= 2 * _LEAST_SIDE:
+        while (
+            self._detail(values).std() < _AUDIBLE * noise
+            and min(self.grid.shape[1:]) >= 2 * _LEAST_SIDE
+        ):
             cell, noise = 2 * cell, noise / 2
             self._set_cell(grid, cell)
         self._noise = noise

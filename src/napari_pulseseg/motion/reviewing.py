@@ -1,6 +1,6 @@
 """A better baseline, and its noise, from the samples that show each pixel's ground."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,9 +9,10 @@ from ..imaging.filters import gaussian
 from ..imaging.resampling import repeat, shrink
 from ..imaging.runs import Runs, find_runs
 from ..imaging.threads import bands, spread
-from . import exposure
+from .exposure import Exposure
 from .ghosts import Suspects, find_polarity
 from .quiet import Changes
+from .receptor import find_missing
 from .sampling import Samples
 from .scene import Scene
 
@@ -19,45 +20,39 @@ _NOISE_BLUR = 1.5  # pixels
 _OBJECT, _BY_OBJECT, _BY_GHOST, _MISSING = 1, 2, 4, 8  # what a sample shows in a cell
 
 
-@dataclass(frozen=True)
-class Review:
-    """A better scene, and what the samples showed on its cells."""
+def review(scene: Scene, samples: Samples, changes: Changes, levels: Floats) -> tuple[Scene, float]:
+    """Run the network on the samples, and average what it doesn't take for objects.
 
-    scene: Scene
-    levels: Array  # (sample, cell): the mean departure in contrasts, with its usual sign
-    taken: Floats  # the share of the samples with an object there
-    haunted: float  # the cells that held a ghost, for each one that holds an object in a sample
-    polarity: int
-
-
-def review(scene: Scene, samples: Samples, changes: Changes) -> Review:
-    """Run the network on the samples, and average what it doesn't take for objects."""
-    network, probes = scene.network, scene.probes
+    Return the better scene, and the area of its ghosts over that of a sample's objects. `levels`
+    is filled with each sample's mean departure in each cell, with its usual sign.
+    """
+    network = scene.network
     factors, cells = network.layout[:2]
     marks = np.zeros((len(samples), *cells.shape), np.uint8)
-    levels = np.empty(marks.shape, np.float32)
     reach = np.array(cells.whole(max(min(cells.steps[1:]), 2)))
 
     def mark(n: int, runs: Runs, kinds: Array, reach: Integers) -> None:
         kinds = kinds.astype(np.uint8)
         _mark(runs.start, runs.stop, kinds, network.grid.shape, np.array(factors), reach, marks[n])
 
-    def look(n: int, values: Floats) -> tuple[exposure.Exposure, Suspects]:
-        fitted = exposure.fit(values, scene.baseline, probes)
+    def look(n: int, values: Floats) -> tuple[Exposure, Suspects]:
+        fitted, missing = scene.fit(values), find_missing(values)
         response = scene.respond(values, fitted)
-        fired, level = scene.fire(values, response)
+        fired, level = scene.fire(response, missing)
         np.copysign(level, shrink(response, factors), out=levels[n])
-        if samples.patchy:
-            gaps = find_runs(np.isnan(values[0]))
+        if len(missing):
+            gaps = find_runs(missing.reshape(response.shape))
             mark(n, gaps, gaps.value * _MISSING, 0 * reach)
         return fitted, Suspects(scene, values, response, fired, changes, n)
 
     fits, suspects = zip(*samples.map(look), strict=True)
     polarity = find_polarity(suspects)
-    for n, each in enumerate(suspects):
-        mark(n, each.runs, np.where(each.ghosts(polarity), _BY_GHOST, _BY_OBJECT), reach)
-    bare = marks & (_BY_GHOST | _OBJECT) == _BY_GHOST
-    votes, taken = bare.sum(axis=0, dtype=np.uint8), (marks & _OBJECT).sum(axis=0, dtype=np.uint8)
+    for n, parts in enumerate(suspects):
+        mark(n, parts.runs, np.where(parts.ghosts(polarity), _BY_GHOST, _BY_OBJECT), reach)
+    votes, taken = np.zeros((2, *cells.shape), np.uint8)
+    for each in marks:
+        votes += each & (_BY_GHOST | _OBJECT) == _BY_GHOST
+        taken += each & _OBJECT
     haunted = (votes >= 1 + (len(samples) >= 8)) & ((2 * votes > taken) | bool(polarity))
 
     total, weight = np.zeros_like(scene.baseline), np.zeros(network.grid.shape, np.float32)
@@ -70,9 +65,8 @@ def review(scene: Scene, samples: Samples, changes: Changes) -> Review:
     sigmas = cells.pixels(_NOISE_BLUR + scene.smoothing)
     noise = gaussian(departure + scene.noise, sigmas)
     noise /= gaussian(free + 1, sigmas)
-    usually = taken / np.float32(len(samples))
-    better = replace(scene, baseline=baseline, noise=noise)
-    return Review(better, levels, usually, haunted.sum() / max(float(usually.sum()), 1), polarity)
+    share = haunted.sum() / max(taken.sum() / len(samples), 1)
+    return replace(scene, baseline=baseline, noise=noise), float(share)
 
 
 @kernel

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Literal, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,9 +13,9 @@ from ..imaging.threads import spread_whole
 from . import exposure
 from .poses import Pose
 from .registration import Placing, Registrar, Sketcher, scene_moves
+from .settings import Register
 from .statistics import known_median, scattered
 
-Register = Literal["auto", "always", "never"]
 Read = Callable[[int], Floats]
 _Result = TypeVar("_Result")
 
@@ -60,7 +60,9 @@ def find_poses(read: Read, times: range, grid: Grid, register: Register) -> Pose
     registrar = Registrar(Sketcher(grid, reference), reference)
 
     def place(wanted: list[int]) -> dict[int, Placing]:
-        return dict(zip(wanted, _map(lambda t: registrar.place(read(t)), wanted, grid), strict=True))
+        return dict(
+            zip(wanted, _map(lambda t: registrar.place(read(t)), wanted, grid), strict=True)
+        )
 
     found = place(others)
     likeness = np.median([each.likeness for each in found.values()])
@@ -83,10 +85,20 @@ def extent(poses: Poses | None, shape: Sequence[int]) -> tuple[Floats, tuple[int
 
 
 class Samples:
-    """Each is (C, Z, Y, X) on `grid`, the canvas. `home` lays the middle frame on that."""
+    """Each is (C, Z, Y, X), and must not be written to.
+
+    Attributes
+    ----------
+    grid, home
+        The canvas, and the pose of the middle frame on it.
+    sketcher
+        What registered them, or None if the scene stays where it is.
+    patchy
+        Whether any has missing pixels.
+    """
 
     def __init__(self, read: Read, times: range, grid: Grid, poses: Poses | None) -> None:
-        self.sketcher = poses and poses.sketcher
+        self.sketcher = poses.sketcher if poses else None
         by_time = poses.by_time if poses else {}
         self._read, self._times = read, list(by_time or evenly(times, COUNT))
         corner, shape = extent(poses, grid.shape)
@@ -98,7 +110,9 @@ class Samples:
         self._chosen = list(range(len(self._times)))
 
         places = scattered(math.prod(shape))
-        looks = self.map(lambda _, s: (s.reshape(len(s), -1).take(places, axis=1), np.isnan(s[0].min())))
+        looks = self.map(
+            lambda _, s: (s.reshape(len(s), -1).take(places, axis=1), np.isnan(s[0].min()))
+        )
         values, self.patchy = np.stack([some for some, _ in looks]), any(nan for _, nan in looks)
         self.channels, usual = values.shape[1], known_median(values)
         probes = exposure.choose_probes(usual)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..imaging.compiled import Floats, Integers
+from ..imaging.compiled import Floats, Integers, Mask
 from ..imaging.resampling import shrink
 from ..imaging.runs import Runs
 from . import exposure
@@ -27,16 +27,27 @@ class Scene:
     @cached_property
     def probes(self) -> Integers:
         """The pixels at which a frame's exposure is judged."""
-        places = scattered(self.baseline[0].size)
-        return places[exposure.choose_probes(self.baseline.reshape(len(self.baseline), -1)[:, places])]
+        flat = self.baseline.reshape(len(self.baseline), -1)
+        places = scattered(flat.shape[1])
+        return places[exposure.choose_probes(flat[:, places])]
+
+    def fit(self, values: Floats) -> exposure.Exposure:
+        """Return a frame's exposure."""
+        return exposure.fit(values, self.baseline, self.probes)
 
     def respond(self, values: Floats, fitted: exposure.Exposure) -> Floats:
         """Return the receptor's signed response to a frame."""
         sigmas = self.network.grid.pixels(self.smoothing)
         return respond(values, self.baseline, fitted, sigmas, self.shadows)
 
-    def fire(self, values: Floats, response: Floats, more_noise: float = 0.0) -> tuple[Runs, Floats]:
+    def fire(
+        self,
+        response: Floats,
+        missing: Mask,
+        more_noise: float = 0.0,
+        room: tuple[Floats, Floats] | None = None,
+    ) -> tuple[Runs, Floats]:
         """Return the pulses, and each cell's mean departure."""
         level = shrink(response, self.network.layout.factors, absolute=True)
         noise = self.noise + np.float32(more_noise) if more_noise else self.noise
-        return self.network.fire(response, level, noise, values[0]), level
+        return self.network.fire(response, level, noise, missing, room), level

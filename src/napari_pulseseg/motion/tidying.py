@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..imaging.compiled import Floats, Integers, kernel
+from ..imaging.compiled import Integers, Mask, kernel
 from ..imaging.components import connect
 from ..imaging.grid import Grid
 from ..imaging.runs import Runs
@@ -12,21 +12,24 @@ _SPECKS = 2, 16  # pixels: a speck's limits, since small objects may move among 
 
 
 def tidy(
-    fired: Runs, values: Floats, grid: Grid, radius: float, least: float | None = None
+    fired: Runs, missing: Mask, grid: Grid, radius: float, least: float | None = None
 ) -> tuple[Runs, int]:
-    """Return pieces of the least size, numbered from 1. A hole with a NaN value stays open."""
+    """Return pieces of the least size, numbered from 1. A hole with a missing pixel stays open."""
     ball = grid.ball(radius)
     if least is None:
         least = min(max(_SPECK * ball, _SPECKS[0]), _SPECKS[1] ** (grid.ndim - 1))
     gaps = _gaps(fired, grid.shape)
-    runs = _filled(fired, gaps, *connect(gaps, grid.shape), _HOLE * ball, values)
+    runs = _filled(fired, gaps, *connect(gaps, grid.shape), _HOLE * ball, missing, grid.shape)
     return _without_specks(runs, *connect(runs, grid.shape), float(least))
 
 
 @kernel
 def _gaps(fired: Runs, shape: tuple[int, ...]) -> Runs:
     rows, width = shape[0] * shape[1], shape[2]
-    start, stop = np.empty(len(fired.start) + rows, np.int64), np.empty(len(fired.start) + rows, np.int64)
+    start, stop = (
+        np.empty(len(fired.start) + rows, np.int64),
+        np.empty(len(fired.start) + rows, np.int64),
+    )
     count = run = 0
     for row in range(rows):
         at, end = row * width, (row + 1) * width
@@ -40,18 +43,24 @@ def _gaps(fired: Runs, shape: tuple[int, ...]) -> Runs:
 
 @kernel
 def _filled(
-    fired: Runs, gaps: Runs, holes: Integers, count: int, largest: float, values: Floats
+    fired: Runs,
+    gaps: Runs,
+    holes: Integers,
+    count: int,
+    largest: float,
+    missing: Mask,
+    shape: tuple[int, ...],
 ) -> Runs:
-    (depth, height, width), flat, sizes = values.shape, values.ravel(), np.zeros(count + 1)
+    (depth, height, width), sizes = shape, np.zeros(count + 1)
     for n in range(len(holes)):
         row, left = divmod(gaps.start[n], width)
         z, y = divmod(row, height)
         length = gaps.stop[n] - gaps.start[n]
         outer = left == 0 or left + length == width or y == 0 or y == height - 1
         sizes[holes[n]] += np.inf if outer or (depth > 1 and (z == 0 or z == depth - 1)) else length
-    for n in range(len(holes)):
+    for n in range(len(holes) * (len(missing) > 0)):
         for pixel in range(gaps.start[n], gaps.stop[n] if sizes[holes[n]] < largest else 0):
-            sizes[holes[n]] += np.inf if np.isnan(flat[pixel]) else 0
+            sizes[holes[n]] += np.inf if missing[pixel] else 0
     start, stop = np.empty_like(fired.start), np.empty_like(fired.stop)
     total = gap = 0
     for run in range(len(start)):

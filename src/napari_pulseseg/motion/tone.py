@@ -67,7 +67,12 @@ class Tone:
         if frame.rgb and packed.flags.c_contiguous:
             _unpack(packed.reshape(-1), blacks, gains, out.reshape(3, -1))
         else:
-            _scale(np.ascontiguousarray(pixels).reshape(len(out), -1), blacks, gains, out.reshape(len(out), -1))
+            _scale(
+                np.ascontiguousarray(pixels).reshape(len(out), -1),
+                blacks,
+                gains,
+                out.reshape(len(out), -1),
+            )
         if frame.area is not None:
             np.copyto(out, np.nan, where=~frame.area)
         return out

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..imaging.compiled import Array, Floats, Integers, kernel
 from ..imaging.runs import Runs
-from .pieces import placed, shift_of
+from .shapes import placed, shift_of
 
 _ROUNDS = 4
 _FREE, _CONTESTED = -1, -2  # in place of an owner
@@ -25,14 +25,14 @@ def share_out(
     hosts: Integers,
     shapes: Integers,
     runs: Runs,
-    pieces: Integers,
-    owners: Integers,
+    scratch: Integers,
     size: tuple[int, ...],
 ) -> tuple[Runs, Floats]:
     """Move the members, and return the runs cut up among their numbers, and their rows.
 
-    `runs` are their hosts'. `pieces` is flat and filled with -1, as it is left; `owners` is scratch.
+    `runs` are their hosts'. `scratch` is two flat volumes; the first holds -1, and is left so.
     """
+    pieces, owners = scratch[0], scratch[1]
     rows, pixels = np.zeros((len(members), 10)), 0
     for run in range(len(runs.start)):
         pixels += runs.stop[run] - runs.start[run]

@@ -1,22 +1,19 @@
 """Following pieces from frame to frame, through touching, parting and gaps."""
 
 import numpy as np
-from scipy.spatial import KDTree
 
-from ..imaging.assignment import assign
 from ..imaging.compiled import Array, Floats, Integers, Mask, kernel
 from ..imaging.grid import Grid
 from ..imaging.runs import Runs, paint
 from . import touching
 from .lineage import Lineage
-from .pieces import TRACK, Pieces, gather_shapes, overlaps
+from .linking import ALIKE, link
+from .pieces import Pieces
 from .poses import Pose
+from .settings import GAP
+from .shapes import TRACK, gather_shapes
 
-GAP = 8  # frames
-_MAIN = 0.25  # of a track's largest overlap: a smaller one is not where it went
-_INSIDE = 0.3  # of a track or a piece: the least overlap for the one to lie in the other
-_ALIKE = 0.3  # the least ratio of sizes for a link without overlap
-_RIVALS = 4  # the nearest pieces that are offered for such a link
+_ALONG = 0.4  # of its speed: a part's velocity differs less from the whole's
 _FLEETING, _YOUNG = 3, 12  # frames: a track that joins another so soon may be a part of it
 _COVERED = 0.15  # of its shape: a track that has less to itself is hidden
 _HIDDEN = 20  # frames
@@ -25,25 +22,26 @@ _AGILITY = 0.5  # the share of a surprise that goes into the velocity
 
 
 class Tracker:
-    """Paints each frame's pieces with draft ids, which its `lineage` settles at the end."""
+    """Paints each frame's pieces with draft ids, which a `Lineage` settles at the end."""
 
     def __init__(self, grid: Grid, gap: int = GAP, reach: float | None = None) -> None:
         self._grid, self._gap, self._reach = grid, gap, reach
         self._steps = np.array(grid.steps)
-        self._tracks, self._shapes = np.zeros(0, TRACK), np.zeros((0, 4), np.int64)
+        self._tracks: Array = np.zeros(0, TRACK)
+        self._shapes: Integers = np.zeros((0, 4), np.int64)
         self._scratch: Integers | None = None
         self._time = 0
-        self.lineage = Lineage()
+        self._lineage = Lineage(grid)
 
     def add(self, pieces: Pieces, out: Integers, step: Pose | None = None) -> None:
-        """Fill a zeroed volume. `step` takes the last frame's pixels to this one's."""
+        """Paint the next frame. `step` takes the last frame's pixels to this one's."""
         tracks = self._tracks
         if step is not None:
             for name in ("centre", "origin"):
                 tracks[name] = step.place(tracks[name])
         tracks["centre"] += tracks["velocity"]
         expected = tracks["centre"].copy()
-        hosts, sources = self._link(pieces)
+        hosts, sources = link(tracks, self._shapes, pieces, self._grid, self._time, self._reach)
         self._absorb_fragments(hosts, len(pieces.size))
         tracks, hosts = self._with_newcomers(pieces, hosts, sources)
         found = np.zeros((len(tracks), 4))  # each track's pixels in this frame, and their centre
@@ -53,50 +51,19 @@ class Tracker:
         alive = _advance(
             tracks, expected, found, renewed, self._time, self._gap, self._steps, self._grid.shape
         )
-        self.lineage.end(tracks[~alive])
+        self._lineage.end(tracks[~alive])
         self._tracks, self._time = tracks[alive], self._time + 1
 
     def finish(self) -> Lineage:
         """End all tracks."""
-        self.lineage.end(self._tracks)
-        return self.lineage
-
-    def _link(self, pieces: Pieces) -> tuple[Integers, Integers]:
-        """Return each track's piece, and for each other piece the track that it parted from."""
-        tracks, count = self._tracks, len(pieces.size)
-        track, piece, shared = overlaps(tracks, self._shapes, pieces.runs, count, self._grid.shape)
-        hosts, sources = np.full(len(tracks), -1), np.full(count, -1)
-        scores = _scores(tracks, pieces, track, piece, shared, self._time)
-        offers = np.flatnonzero(scores)
-        taken = offers[assign(track[offers], piece[offers], scores[offers])]
-        hosts[track[taken]] = piece[taken]
-        free = _settle_others(tracks, pieces, track, piece, shared, self._time, hosts, sources)
-        lost, new = np.flatnonzero(hosts < 0), np.flatnonzero(free)
-        if len(lost) and len(new):
-            track, piece = self._link_by_distance(tracks[lost], Pieces(pieces.runs, *(a[new] for a in pieces[1:])))
-            hosts[lost[track]] = new[piece]
-        return hosts, sources
-
-    def _link_by_distance(self, tracks: Array, pieces: Pieces) -> tuple[Integers, Integers]:
-        ranks = np.arange(1, min(_RIVALS, len(pieces.size)) + 1)
-        tree = KDTree(pieces.centre * self._steps)
-        distances, piece = tree.query(tracks["centre"] * self._steps, ranks)
-        radius, frames = self._grid.radius(tracks["size"]), self._time - tracks["last"]
-        wander = np.where(tracks["seen"] > 1, tracks["wander"], 1.5 * radius + 2)
-        reach = 2 * radius + 4 * wander * np.sqrt(frames)
-        reach = reach if self._reach is None else self._reach * frames
-        ratio = pieces.size[piece] / tracks["size"][:, None]
-        ratio = np.minimum(ratio, 1 / ratio)
-        scores = (1 - (distances / reach[:, None]) ** 2) * ratio * (ratio > _ALIKE)
-        track, rank = np.nonzero(scores > 0)
-        taken = assign(track, piece[track, rank], scores[track, rank])
-        return track[taken], piece[track, rank][taken]
+        self._lineage.end(self._tracks)
+        return self._lineage
 
     def _absorb_fragments(self, hosts: Integers, count: int) -> None:
         """End the young tracks that turn out to be parts of the eldest in their piece."""
         parts, wholes = _fragments(self._tracks, hosts, count, self._steps)
         if len(parts):
-            self.lineage.join(self._tracks["id"][parts], self._tracks["id"][wholes])
+            self._lineage.join(self._tracks["id"][parts], self._tracks["id"][wholes])
             hosts[parts], self._tracks["hidden"][parts] = -1, _HIDDEN + 1
 
     def _with_newcomers(
@@ -114,7 +81,7 @@ class Tracker:
         born["parent"][parted] = tracks["id"][parents]
         born["velocity"][parted] = tracks["velocity"][parents]
         ratios[parted] = pieces.size[new[parted]] / pieces.size[hosts[parents]]
-        born["id"] = self.lineage.begin(ratios)
+        born["id"] = self._lineage.begin(ratios)
         return tracks, np.concatenate([hosts, new])
 
     def _deal(
@@ -127,63 +94,14 @@ class Tracker:
         if not len(members):
             return runs, renewed
         if self._scratch is None:
-            self._scratch = np.full((2, np.prod(self._grid.shape)), -1, np.int32)
+            self._scratch = np.full((2, self._grid.size), -1, np.int32)
         whole = runs.value >= 0
         shared = pieces.runs.only(~whole)
         cut, rows = touching.share_out(
-            tracks, members, hosts[members], self._shapes, shared, *self._scratch, self._grid.shape
+            tracks, members, hosts[members], self._shapes, shared, self._scratch, self._grid.shape
         )
         _take_shares(tracks, members, rows, found, renewed)
         return Runs(*map(np.concatenate, zip(runs.only(whole), cut, strict=True))), renewed
-
-
-@kernel
-def _scores(
-    tracks: Array, pieces: Pieces, track: Integers, piece: Integers, shared: Floats, time: int
-) -> Floats:
-    """Return each overlap over its union, which counts less for another tone, or after a gap."""
-    largest, scores = np.zeros(len(tracks)), np.zeros(len(track))
-    for n in range(len(track)):
-        largest[track[n]] = max(largest[track[n]], shared[n])
-    for n in range(len(track)):
-        own, tone = tracks[track[n]], pieces.tone[piece[n]]
-        if shared[n] >= _MAIN * largest[track[n]]:
-            unlike = abs(tone - own["tone"]) / (abs(tone) + abs(own["tone"]) + 1e-30)
-            scores[n] = shared[n] / (own["size"] + pieces.size[piece[n]] - shared[n])
-            scores[n] *= (1 - 0.7 * unlike) * (1.0 if _present(own, time) else 0.5)
-    return scores
-
-
-@kernel
-def _present(track: Array, time: int) -> bool:
-    return bool(track["last"] == time - 1 or track["hidden"] > 0)
-
-
-@kernel
-def _settle_others(
-    tracks: Array,
-    pieces: Pieces,
-    track: Integers,
-    piece: Integers,
-    shared: Floats,
-    time: int,
-    hosts: Integers,
-    sources: Integers,
-) -> Mask:
-    """Lodge tracks in the pieces that cover them, find pieces' sources, and tell which are new."""
-    free, most = np.ones(len(sources), np.bool_), np.zeros(len(tracks))
-    for n in range(len(hosts)):
-        most[n] = _INSIDE * tracks[n]["size"]
-        if hosts[n] >= 0:
-            free[hosts[n]], most[n] = False, np.inf
-    for n in range(len(track)):
-        if not free[piece[n]] and shared[n] > most[track[n]] and _present(tracks[track[n]], time):
-            hosts[track[n]], most[track[n]] = piece[n], shared[n]
-    most = _INSIDE * pieces.size
-    for n in range(len(track)):
-        if free[piece[n]] and hosts[track[n]] >= 0 and shared[n] > most[piece[n]]:
-            sources[piece[n]], most[piece[n]] = track[n], shared[n]
-    return free & (sources < 0)
 
 
 @kernel
@@ -193,7 +111,9 @@ def _distance(a: Floats, b: Floats, steps: Floats) -> float:
 
 
 @kernel
-def _fragments(tracks: Array, hosts: Integers, count: int, steps: Floats) -> tuple[Integers, Integers]:
+def _fragments(
+    tracks: Array, hosts: Integers, count: int, steps: Floats
+) -> tuple[Integers, Integers]:
     eldest, wholes = np.full(count, -1), np.full(len(tracks), -1)
     rest = np.zeros(3)
     for n in range(len(tracks)):  # they are in order of birth
@@ -204,8 +124,8 @@ def _fragments(tracks: Array, hosts: Integers, count: int, steps: Floats) -> tup
             continue
         part, whole = tracks[n], tracks[eldest[hosts[n]]]
         speed = _distance(whole["velocity"], rest, steps)
-        along = _distance(part["velocity"], whole["velocity"], steps) < 0.4 * speed
-        slight = min(part["size"], whole["size"]) < _ALIKE * max(part["size"], whole["size"])
+        along = _distance(part["velocity"], whole["velocity"], steps) < _ALONG * speed
+        slight = min(part["size"], whole["size"]) < ALIKE * max(part["size"], whole["size"])
         young = part["seen"] < _YOUNG and (along or (slight and part["born"] > 0))
         if young or (part["seen"] < _FLEETING and part["born"] > 0):
             wholes[n] = eldest[hosts[n]]
@@ -214,7 +134,9 @@ def _fragments(tracks: Array, hosts: Integers, count: int, steps: Floats) -> tup
 
 
 @kernel
-def _take_whole(tracks: Array, hosts: Integers, pieces: Pieces, found: Floats) -> tuple[Integers, Mask]:
+def _take_whole(
+    tracks: Array, hosts: Integers, pieces: Pieces, found: Floats
+) -> tuple[Integers, Mask]:
     """Return each piece's sole track or a negative number, and tell which tracks have one."""
     owners, alone = np.full(len(pieces.size), -1), np.zeros(len(tracks), np.bool_)
     for n in range(len(tracks)):
@@ -231,7 +153,9 @@ def _take_whole(tracks: Array, hosts: Integers, pieces: Pieces, found: Floats) -
 
 
 @kernel
-def _take_shares(tracks: Array, members: Integers, rows: Floats, found: Floats, renewed: Mask) -> None:
+def _take_shares(
+    tracks: Array, members: Integers, rows: Floats, found: Floats, renewed: Mask
+) -> None:
     for m in range(len(members)):
         n, row = members[m], rows[m]
         track, given = tracks[n], row[touching.GIVEN]
@@ -241,7 +165,9 @@ def _take_shares(tracks: Array, members: Integers, rows: Floats, found: Floats, 
         covered = row[touching.ALONE] < _COVERED * track["size"]
         track["hidden"] = (track["hidden"] + 1) * covered
         shrunk = row[touching.COVERED] < _MISFIT * track["size"]
-        renewed[n] = not covered and (shrunk or row[touching.FITTED] > (1 + _MISFIT) * track["size"])
+        renewed[n] = not covered and (
+            shrunk or row[touching.FITTED] > (1 + _MISFIT) * track["size"]
+        )
 
 
 @kernel

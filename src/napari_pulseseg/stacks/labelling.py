@@ -14,9 +14,12 @@ from ..imaging.threads import spread
 from .stack import Index, Stack
 
 
-def blank_labels(stack: Stack, working_bytes: float) -> Integers:
-    """Return zeroed (frame, Z, Y, X) labels, if they and the work on them fit in memory."""
-    stack.require_memory(working_bytes, result=4)
+def blank_labels(stack: Stack, working_bytes: float, in_turn: bool = False) -> Integers:
+    """Return zeroed (frame, Z, Y, X) labels, if they and the work on them fit in memory.
+
+    Unless frames are taken `in_turn`, there is one at work on each thread.
+    """
+    stack.require_memory(working_bytes, result=4, in_turn=in_turn)
     # 32 bits leave room for any id that a user paints later.
     return np.zeros((len(stack.frames), *stack.volume_shape), np.int32)
 
@@ -49,6 +52,21 @@ def label_series(
     before = np.cumsum(spread(run, range(len(stack.series)), counted=True), dtype=np.int32)
     later = range(1, len(labels))
     spread(lambda n: np.add(labels[n], before[n - 1], labels[n], where=labels[n] > 0), later)
+    return stack.restore(labels)
+
+
+def track_series(
+    stack: Stack, track: Callable[[list[Index], Integers, int], int], working_bytes: float
+) -> Integers:
+    """Label one series after another, with ids that last over time.
+
+    `track` fills a series' zeroed labels with the ids after a given one, and returns the last.
+    """
+    labels, last = blank_labels(stack, working_bytes, in_turn=True), 0
+    by_series = labels.reshape(len(stack.series), -1, *stack.volume_shape)
+    for frames, out in zip(stack.series, by_series, strict=True):
+        with share(1 / len(stack.series)):
+            last = track(frames, out, last)
     return stack.restore(labels)
 
 

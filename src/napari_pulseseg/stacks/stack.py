@@ -135,9 +135,9 @@ class Stack:
                 f"choose a channel from 0 to {self.channels - 1}."
             )
 
-    def require_memory(self, working: float, result: float = 0) -> None:
+    def require_memory(self, working: float, result: float = 0, in_turn: bool = False) -> None:
         """Refuse a job that cannot fit, given its bytes a pixel for work and for the result."""
-        at_once = min(len(self.frames), threads.count())
+        at_once = 1 if in_turn else min(len(self.frames), threads.count())
         needed = math.prod(self.volume_shape) * (working * at_once + result * len(self.frames))
         require_memory(needed, f"The {self.name}")
 

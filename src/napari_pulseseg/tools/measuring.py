@@ -1,5 +1,6 @@
 """Measurements of labelled objects."""
 
+import math
 from collections.abc import Mapping
 from typing import Annotated, Any
 
@@ -12,6 +13,7 @@ from ..stacks.axes import letter_for
 from ..stacks.labelling import gather, labelled_runs
 from ..stacks.reading import as_array
 from ..stacks.stack import Index, Stack
+from ..stacks.tracks import summarise, with_speeds
 from .declaring import About, Area, Axes, Progress, Spacing, tool
 
 Intensities = Annotated[
@@ -28,6 +30,15 @@ def measure(
     labels: Annotated[Any, About("Labels from any source, or a boolean mask.")],
     image: Intensities = None,
     *,
+    interval: Annotated[
+        float | None,
+        About(
+            "The time between frames. With it, an id is taken for a track, and its rows gain "
+            "`time` and `speed`.",
+            limits=(0, math.inf),
+            positive=True,
+        ),
+    ] = None,
     axes: Axes = None,
     spacing: Spacing = None,
     mask: Area = None,
@@ -52,7 +63,12 @@ def measure(
        label    y     x  area  intensity_mean_GFP
     0      7  3.5  7.25  12.5                14.0
     """
+    labels = as_array(labels, "labels")
+    if interval and axes is None and len(labels.shape) == 3 and not _has_names(labels):
+        axes = "TYX"
     stack = labels_stack(labels, axes, spacing, mask)
+    if interval and "T" not in stack.axes:
+        raise ValueError(f'An interval needs labels over time, but axes "{stack.axes}" has no T.')
     named = image if isinstance(image, Mapping) else {} if image is None else {"": image}
     images = {name: _beside(stack, data, str(name), axes) for name, data in named.items()}
 
@@ -67,7 +83,50 @@ def measure(
                 table |= {statistic + ending: values for statistic, values in columns.items()}
         return table
 
-    return gather(stack, spread(measure_frame, stack.frames, counted=True))
+    table = gather(stack, spread(measure_frame, stack.frames, counted=True))
+    return with_speeds(table, interval) if interval else table
+
+
+@tool
+def measure_tracks(
+    labels: Annotated[
+        Any, About("Labels over time, one id a track. Without `axes`, three axes are TYX.")
+    ],
+    image: Intensities = None,
+    *,
+    interval: Annotated[
+        float, About("The time between frames.", limits=(0, math.inf), positive=True)
+    ] = 1,
+    axes: Axes = None,
+    spacing: Spacing = None,
+    mask: Area = None,
+    progress: Progress = None,
+) -> pd.DataFrame:
+    """Measure how long, how far, how fast and how straight each object moves.
+
+    Returns
+    -------
+    DataFrame
+        One row a track, in the units of `spacing` and `interval`, and then the mean of each of
+        `measure`'s columns.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> labels = np.zeros((3, 20, 20), int)
+    >>> labels[0, 2, 2] = labels[1, 2, 10] = labels[2, 8, 10] = 1
+    >>> table = measure_tracks(labels, interval=2, spacing=(0.5, 0.5))
+    >>> table[["label", "duration", "path_length", "displacement", "speed"]]
+       label  duration  path_length  displacement  speed
+    0      1       4.0          7.0           5.0   1.75
+    """
+    return summarise(
+        measure(labels, image, interval=interval, axes=axes, spacing=spacing, mask=mask)
+    )
+
+
+def _has_names(labels: Any) -> bool:
+    return any(map(letter_for, getattr(labels, "dims", ())))
 
 
 def labels_stack(labels: Any, axes: Axes, spacing: Spacing, mask: Area) -> Stack:

@@ -1,15 +1,14 @@
 """Moving objects and their tracks, by a phasic network that sets itself up."""
 
 import math
+from collections.abc import Callable
 from typing import Annotated, Any
 
-from ..imaging.compiled import Floats, Integers
-from ..imaging.progress import share
-from ..motion import automatic, network, tracking
-from ..motion.estimating import Given
-from ..motion.sampling import Register
+from ..imaging.compiled import Integers
+from ..motion import automatic
+from ..motion.settings import BETA, GAP, MEMORY, Register, Settings
 from ..motion.tone import Tone
-from ..stacks.labelling import blank_labels
+from ..stacks.labelling import track_series
 from ..stacks.stack import Index, Stack
 from .declaring import About, Area, Axes, Channel, Progress, Spacing, tool
 
@@ -37,7 +36,7 @@ def extract_motion(
         float | None,
         About(
             "The least area or volume of an object, in the units of `spacing`. Left out, it is a "
-            "fiftieth of a typical object's, from 2 to 60 pixels.",
+            "fiftieth of a typical object's, from 2 to 16 pixels (256 voxels).",
             "Smallest size",
             _ANY,
             plain=True,
@@ -60,11 +59,11 @@ def extract_motion(
             "Memory (frames)",
             (8, 10**6),
         ),
-    ] = 600,
+    ] = MEMORY,
     max_gap: Annotated[
         int,
         About("The most frames that an object may be missed for.", "Longest gap", (0, 1000)),
-    ] = tracking.GAP,
+    ] = GAP,
     max_step: Annotated[
         float | None,
         About(
@@ -102,11 +101,18 @@ def extract_motion(
             "Coupling (β)",
             (0, 100),
         ),
-    ] = network.BETA,
+    ] = BETA,
     axes: Axes = None,
     channel: Channel = None,
     spacing: Spacing = None,
     mask: Area = None,
+    inspect: Annotated[
+        Callable[[dict[str, Any]], object] | None,
+        About(
+            "Called for each baseline with what was estimated: `diameter`, `smoothing` and "
+            "`register`, as this function's keywords."
+        ),
+    ] = None,
     progress: Progress = None,
 ) -> Integers:
     """Find whole moving objects and their tracks, with a phasic network that needs no settings.
@@ -136,29 +142,28 @@ def extract_motion(
     unit, grid = stack.unit, stack.grid
     pixel = math.prod(stack.spacing["Z" not in stack.axes :])
     side = max(n * step for n, step in zip(grid.shape, grid.steps, strict=True))
-    given = Given(
-        radius=diameter and min(max(diameter / unit / 2, 0.25), side),
-        smoothing=smoothing and min(smoothing / unit, side),
-        shadows=stack.rgb,
-        beta=coupling,
-    )
-    settings = automatic.Settings(
+    settings = Settings(
         strictness=_STRICTEST ** (1 - 2 * sensitivity),
+        least_size=min_size and min_size / pixel,
         register=register,
         memory=memory,
         gap=max_gap,
-        reach=max_step and max_step / unit,
-        least_size=min_size and min_size / pixel,
+        reach=max_step and min(max(max_step / unit, 1e-3), 2 * side),
+        radius=diameter and min(max(diameter / unit / 2, 0.25), side),
+        smoothing=smoothing and min(smoothing / unit, side),
+        beta=coupling,
+        rgb=stack.rgb,
     )
-    labels = blank_labels(stack, automatic.WORKING_BYTES * stack.channels)
-    by_series, tracks = labels.reshape(len(stack.series), -1, *stack.volume_shape), 0
-    for frames, out in zip(stack.series, by_series, strict=True):
+
+    def extract(frames: list[Index], out: Integers, before: int) -> int:
         tone = Tone.estimate([stack.read(index) for index in stack.sample(frames)])
+        last, findings = automatic.extract(
+            lambda time: tone.read(stack.read(frames[time])), grid, settings, out, before
+        )
+        if inspect is not None:
+            for radius, blur, moving in findings:
+                sizes = {"diameter": 2 * radius * unit, "smoothing": blur * unit}
+                inspect(sizes | {"register": "always" if moving else "never"})
+        return last
 
-        def read(time: int, frames: list[Index] = frames, tone: Tone = tone) -> Floats:
-            return tone.read(stack.read(frames[time]))
-
-        with share(1 / len(stack.series)):
-            tracks, summaries = automatic.extract(read, grid, given, settings, out, tracks)
-            global LAST; LAST=summaries
-    return stack.restore(labels)
+    return track_series(stack, extract, automatic.working_bytes(stack.channels))

@@ -3,14 +3,13 @@
 from typing import Annotated
 
 from ..imaging.compiled import Integers
-from ..imaging.components import find_pieces
 from ..imaging.neighbours import plane_gap
 from ..imaging.progress import share
 from ..motion import phasic
 from ..motion.pieces import Pieces
 from ..motion.tracking import Tracker
-from ..stacks.labelling import blank_labels
-from ..stacks.stack import Stack
+from ..stacks.labelling import track_series
+from ..stacks.stack import Index, Stack
 from .declaring import About, Area, Axes, Channel, Progress, Spacing, tool
 from .motion import Movie
 
@@ -106,16 +105,15 @@ def extract_motion(
         radius,
         plane_gap(stack.spacing),
     )
-    labels = blank_labels(stack, phasic.WORKING_BYTES)
-    by_series, tracks = labels.reshape(len(stack.series), -1, *stack.volume_shape), 0
-    for frames, series in zip(stack.series, by_series, strict=True):
+
+    def extract(frames: list[Index], labels: Integers, before: int) -> int:
         estimates = phasic.estimate(map(stack.read, frames), feature)
         network = phasic.Network(stack.volume_shape, estimates, parameters)
         tracker = Tracker(stack.grid)
-        for index, out in zip(frames, series, strict=True):
-            with share(0.95 / len(stack.frames)):
-                fired = network.apply(stack.read(index))
-                tracker.add(Pieces.of(*find_pieces(fired), fired), out)
-        with share(0.05 / len(stack.series)):
-            tracks = tracker.finish().settle(series, tracks)
-    return stack.restore(labels)
+        for index, out in zip(frames, labels, strict=True):
+            with share(0.95 / len(frames)):
+                tracker.add(Pieces.of_mask(network.apply(stack.read(index))), out)
+        with share(0.05):
+            return tracker.finish().settle(labels, before)
+
+    return track_series(stack, extract, phasic.WORKING_BYTES)

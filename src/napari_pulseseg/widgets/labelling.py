@@ -1,9 +1,8 @@
-"""The widgets whose result is labels: their base, and the one for motion."""
+"""The base of the widgets whose result is labels."""
 
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-import numpy as np
 import pandas as pd
 from magicgui.widgets import Select, Widget
 from napari.layers import Image, Layer
@@ -11,11 +10,10 @@ from qtpy.QtWidgets import QAbstractItemView, QSizePolicy
 
 from ..imaging.compiled import Array
 from ..imaging.progress import share
-from ..tools import motion
 from ..tools.measuring import measure
 from .base import Outcome, ToolWidget, Work, counted
 from .inputs import offered
-from .results import LabelsResult, TracksResult
+from .results import LabelsResult
 from .source import Source
 
 
@@ -81,31 +79,3 @@ class LabellingWidget(ToolWidget):
         """Turn labels and their measurements into layers. For the worker thread."""
         result = LabelsResult(f"{self.noun}s", table, source.placed_labels(labels))
         return Outcome([result], f"Found {counted(len(table), self.noun)}.")
-
-
-class MotionWidget(LabellingWidget):
-    """Extract motion (phasic PCNN)."""
-
-    models: ClassVar = {"published": motion.extract_motion}
-    needs_time = True
-
-    def present(self, source: Source, labels: Array, table: pd.DataFrame) -> Outcome:
-        """Give the labels one row a track, and the tracks one row a frame."""
-        table = table.sort_values(["label", "t"], ignore_index=True)
-        tracks = table.drop(columns=["t", "orientation"], errors="ignore").groupby("label")
-        summary = tracks.mean()
-        summary.insert(0, "frames", tracks.size())
-        summary.insert(0, "first_t", table.groupby("label")["t"].min())
-
-        stack = source.stack()
-        steps = zip("zyx", stack.spacing, strict=True)
-        pixels = table.assign(**{a: table[a] / step for a, step in steps if a in table})
-        points = source.placed_points(stack.coordinates(pixels, len(table)))
-        rows = np.column_stack([table["label"], points])
-        found = f"Found {counted(len(summary), 'track')}"
-        message = f"{found}, from the second frame on."
-        if not source.layer_axes.startswith("T") or len(source.layer_axes) > 4:
-            rows = rows[:0]
-            message = f"{found}, as labels only: napari's Tracks need T first, and 4 axes at most."
-        labelled = LabelsResult("motion", summary.reset_index(), source.placed_labels(labels))
-        return Outcome([labelled, TracksResult("tracks", table, rows)], message)

@@ -44,10 +44,12 @@ class Source:
         The pixel size in the world, along the spatial axes.
     notes
         What a result's metadata says of its inputs.
-    geometry
-        The keywords that lay a result layer on the input.
+    geometry, full_geometry
+        The keywords that lay a result layer on the input; and one that has all its axes.
     unit
         The symbol of the spacing's unit.
+    interval
+        The time between frames, in the unit of the T axis; 1 if there is none.
     """
 
     def __init__(self, layer: Layer, axes: str, level: int, channel: int | None) -> None:
@@ -63,11 +65,16 @@ class Source:
         self.layer_axes = self._axes[self._dims[0] :]
         factors = np.divide(layer.data.shape[: layer.ndim], self._shape)
         self.geometry = _geometry(layer, factors, self._dims)
-        self._full_geometry = _geometry(layer, factors, list(range(layer.ndim)))
+        self.full_geometry = _geometry(layer, factors, list(range(layer.ndim)))
         self.spacing, unit = _calibration(layer, factors, self._axes)
         self.unit = f"{layer.units[self._axes.index('X')]:~P}".replace("pixel", "px")
         self.notes: dict[str, Any] = {"layer": layer.name, "level": level, "unit": unit}
         self._world, self._units = to_world(layer), layer.units
+        self.interval = 1.0
+        if (time := self._axes.find("T")) >= 0:
+            self.interval = float(abs(self._world[time, time]) * factors[time]) or 1.0
+            self.notes["interval"] = self.interval
+            self.notes["time_unit"] = str(layer.units[time]).replace("pixel", "frame")
         self._full_shape = layer.data.shape[: layer.ndim]
 
     def stack(self) -> Stack:
@@ -76,7 +83,7 @@ class Source:
 
     def stepped_geometry(self, steps: str, corner: Sequence[int] | None = None) -> dict[str, Any]:
         """Return the geometry of a layer with a first axis of steps, and then all the input's."""
-        own = dict(self._full_geometry)
+        own = dict(self.full_geometry)
         if corner is not None:
             own["translate"] = own["translate"] + own["rotate"] @ own["shear"] @ (
                 own["scale"] * corner
