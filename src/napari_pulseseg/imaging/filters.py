@@ -30,6 +30,19 @@ def gaussian(
     return _separable(volume, weights, False, replicate, out)
 
 
+def bells(shape: Sequence[int], sigmas: Sequence[float]) -> tuple[Floats, ...]:
+    """Return a Gaussian's weights for `convolve`."""
+    return tuple(_bell(s, n, None) for s, n in zip(sigmas, shape, strict=True))
+
+
+@kernel
+def convolve(volume: Floats, weights: tuple[Floats, ...], out: Floats) -> None:
+    """Blur from within another kernel, which spares a small volume the cost of Python."""
+    rows = volume.shape[0] * volume.shape[1]
+    no = rows < 0  # with literals, Numba would compile the filter a second time
+    _filter_rows(volume, weights[0], weights[1], weights[2], no, no, 0 * rows, rows, out)
+
+
 def noise_gain(shape: Sequence[int], sigmas: Sequence[float]) -> float:
     """Return the share of white noise's standard deviation that a blur leaves."""
     return math.prod(map(_gain, sigmas, shape))

@@ -71,6 +71,10 @@ def checkpoint(done: float = 0.0) -> None:
     if (part := _current.get()) is None:
         return
     run = part.run
+    if run.abandoned:
+        raise Cancelled
+    if run.report is None:
+        return
     with run.lock:
         if run.abandoned:
             raise Cancelled
@@ -79,8 +83,7 @@ def checkpoint(done: float = 0.0) -> None:
         while part.parent:
             part = part.parent
             part.spent += step
-        if run.report:
-            run.report(min(round(part.spent, 9), 1.0))
+        run.report(min(round(part.spent, 9), 1.0))
 
 
 def spent() -> float:

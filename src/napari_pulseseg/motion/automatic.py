@@ -1,6 +1,5 @@
 """The automatic model: a scene for each stretch of time, and each frame's pieces against it."""
 
-import math
 from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
@@ -10,17 +9,19 @@ from ..imaging.grid import Grid
 from ..imaging.progress import share, spent
 from ..imaging.runs import paint
 from ..imaging.threads import spread_whole
+from .camera import Camera, follow_camera
 from .estimating import estimate
+from .frames import SAMPLES, Read, batches
 from .pieces import Pieces
 from .poses import Pose
-from .sampling import COUNT, Poses, Read, Samples, batches, extent, find_poses
+from .sampling import Samples
 from .settings import Settings
 from .tracking import Tracker
 from .watching import Watcher
 
 _WIDEST = 1.5  # frames: a canvas that would be larger is given less time
 _SHORTEST = 12  # frames
-_ESTIMATING = 3 * COUNT  # what a scene costs, in frames
+_ESTIMATING = 3 * SAMPLES  # what a scene costs, in frames
 _SETTLING = 0.05  # of the time
 
 
@@ -42,13 +43,13 @@ def extract(
 ) -> tuple[int, list[Findings]]:
     """Fill a series' zeroed labels with the ids after one; return the last, and the estimates."""
     tracker, findings = Tracker(grid, settings.gap, settings.reach), []
-    for window, times, poses in _stretches(read, len(labels), grid, settings):
+    for window, times, camera in _stretches(read, len(labels), grid, settings):
         with share((1 - _SETTLING) * len(times) / len(labels)):
             with share(_ESTIMATING / (_ESTIMATING + len(times))):
-                samples = Samples(read, window, grid, poses)
+                samples = Samples(read, window, camera)
                 scene = estimate(samples, settings)
-                watcher = Watcher(scene, samples, grid, settings)
-            findings.append(Findings(scene.network.radius, scene.smoothing, poses is not None))
+                watcher = Watcher(scene, samples, settings)
+            findings.append(Findings(scene.network.radius, scene.smoothing, bool(camera.poses)))
             del samples, scene
             with share(1 - spent()):
                 _follow(read, times, watcher, tracker, labels)
@@ -59,19 +60,19 @@ def extract(
 
 def _stretches(
     read: Read, length: int, grid: Grid, settings: Settings
-) -> Iterator[tuple[range, range, Poses | None]]:
-    """Yield the frames that make a scene, those in their middle that it serves, and its poses."""
+) -> Iterator[tuple[range, range, Camera]]:
+    """Yield the frames that make a scene, those in their middle that it serves, and its camera."""
     start, span = 0, min(settings.memory, length)
     while start < length:
         first = min(max(start - span // 4, 0), length - span)
         window = range(first, first + span)
-        poses = find_poses(read, window, grid, settings.register)
-        canvas = math.prod(extent(poses, grid.shape)[1]) / grid.size
+        camera = follow_camera(read, window, grid, settings.register)
+        canvas = camera.canvas()[0].size / grid.size
         if canvas > _WIDEST and span >= 2 * _SHORTEST:
             span //= 2
             continue
         stop = length if window.stop == length else window.stop - span // 4
-        yield window, range(start, stop), poses
+        yield window, range(start, stop), camera
         start = stop
         if canvas < (_WIDEST + 3) / 4:
             span = min(2 * span, settings.memory, length)

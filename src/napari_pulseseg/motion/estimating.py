@@ -27,10 +27,9 @@ _CLEAR, _FAINT = 9, 6  # contrasts over noise: enough, and the least that is mor
 _WORTH = 1.25  # what more smoothing must gain; it gains little against leaves or ripples
 _RADIUS = 5.0  # until one is measured
 _FLOOR = 0.004  # of the baseline's range: the least noise, for compressed and drawn movies
-_SLACK = 0.5  # pixels: the error of registration that is allowed for
 _KEPT_NOISE = 0.8  # of a first estimate: a few samples lie too near their own mean
 _REVIEWS, _WIPES = 5, 2
-_SETTLED = 0.1  # with so few ghosts, one review has cleared them
+_SETTLED = 0.2  # with so few ghosts, one review has cleared them
 
 
 def estimate(samples: Samples, settings: Settings) -> Scene:
@@ -95,8 +94,8 @@ def _sized(scene: Scene, samples: Samples, radius: float | None, rgb: bool = Fal
 
     def look(number: int, values: Floats) -> tuple[Floats, Floats, Floats, Integers]:
         missing = find_missing(values)
-        fired = scene.fire(scene.respond(values, scene.fit(values)), missing)[0]
-        runs = tidy(fired, missing, network.grid, network.radius)[0]
+        fired, level = scene.fire(scene.respond(values, scene.fit(values)), missing)
+        runs = tidy(fired, level, missing, network)[0]
         ends = np.cumsum(runs.stop - runs.start)
         some = scattered(int(ends[-1]) if len(ends) else 0, 1000)
         run = np.searchsorted(ends, some, "right")
@@ -117,18 +116,20 @@ def _regridded(values: Floats, factors: Factors, grid: Grid, wanted: Factors) ->
 
 
 def _floored(scene: Scene, samples: Samples) -> Floats:
-    """Return a scene's noise, no lower than its median, nor than registration's error at edges."""
+    """Return a scene's noise, no lower than its median, nor than a slight shift gives edges."""
     some = thinned(scene.baseline)
     known = some[np.isfinite(some)]
     span = np.ptp(np.quantile(known, (0.01, 0.99))) if len(known) else 0.0
     noise = np.maximum(scene.noise, np.float32(max(typical(scene.noise), _FLOOR * span, 1e-6)))
-    if samples.sketcher is None:
+    if not samples.camera.slack:
         return noise
     steps = np.zeros(scene.baseline.shape[1:], np.float32)
     for channel in scene.baseline:
         np.fmax(steps[:, 1:], np.abs(np.diff(channel, axis=1)), out=steps[:, 1:])
         np.fmax(steps[..., 1:], np.abs(np.diff(channel, axis=2)), out=steps[..., 1:])
-    slack = np.float32(_SLACK / NOISE_FACTOR) * shrink(steps, scene.network.layout.factors)
+    slack = np.float32(samples.camera.slack / NOISE_FACTOR) * shrink(
+        steps, scene.network.layout.factors
+    )
     return np.asarray(np.maximum(noise, slack))
 
 

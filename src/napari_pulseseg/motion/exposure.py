@@ -16,8 +16,8 @@ class Exposure(NamedTuple):
 
     gain: Floats
     offset: Floats
-    noise: float = 0.0  # the median misfit in the baseline's levels, at the even probes
-    misfit: float = 0.0  # and at the telling ones
+    noise: float = 0.0  # a standard deviation, in the baseline's levels
+    misfit: float = 0.0  # the median at the telling probes
 
     @classmethod
     def unchanged(cls, channels: int) -> "Exposure":
@@ -89,17 +89,30 @@ def _fit(
             count += np.isfinite(x[count] + y[count])
             even = count if n < _EVEN else even
         g, o = _first_guess(x, y, even, count, room)
-        for n in range(even):
-            room[n] = abs(y[n] - g * x[n] - o)
-        deviation = 1.5 * _quantile(room, even, 0.5) + 1e-6
+        deviation, as_it_is = (
+            _deviation(x, y, even, g, o, room),
+            _deviation(x, y, even, 1.0, 0.0, room),
+        )
+        if (
+            2 * as_it_is < deviation
+        ):  # an object covers most of the picture, and the medians are its
+            g, o, deviation = 1.0, 0.0, as_it_is
         for _ in range(2):
             g, o = _polish(x[:count], y[:count], g, o, deviation)
         gain[c], offset[c] = g, o
-        for n in range(count):
-            room[n] = abs(y[n] - g * x[n] - o) / g
-        noise += _quantile(room, even, 0.5) / len(values)
-        misfit += _quantile(room[even:], count - even, 0.5) / len(values)
+        noise += _deviation(x, y, even, g, o, room) / g / len(values)
+        for n in range(even, count):
+            room[n - even] = abs(y[n] - g * x[n] - o) / g
+        misfit += _quantile(room, count - even, 0.5) / len(values)
     return noise, misfit
+
+
+@kernel
+def _deviation(x: Floats, y: Floats, even: int, gain: float, offset: float, room: Floats) -> float:
+    """Return the noise's standard deviation from the quarter of the probes that fit best."""
+    for n in range(even):
+        room[n] = abs(y[n] - gain * x[n] - offset)
+    return _quantile(room, even, 0.25) / 0.319 + 1e-6
 
 
 @kernel

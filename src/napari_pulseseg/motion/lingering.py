@@ -18,7 +18,7 @@ from .network import NOISE_FACTOR
 from .receptor import respond
 from .sampling import Samples
 from .scene import Scene
-from .statistics import known_median, thinned
+from .statistics import thinned
 
 _TILES, _PROBES = 3, 24  # the ground goes through the medians of so many tiles, and probes, a side
 _OUTLINE, _CLEAR = 2.2, 3.0  # deviations of the ground: a blob's border, and its least mean
@@ -26,7 +26,7 @@ _RIM_SHARE = 0.3
 _SMALLEST, _MARGIN = 6, 3  # cells
 # Shares of a blob's contrast: a departure that counts, that bares the ground, and what is ground.
 _STIRRED, _BARE, _NEAR = 0.25, 0.7, 0.45
-_SOMETIMES, _OFTEN = 0.1, 0.4  # of the samples: stirred inside a border, or outside it
+_OFTEN = 0.45  # of the samples
 _RESTLESS, _COVERED = 0.4, 0.15  # the least shares of a core: of its border, and never bare
 
 
@@ -70,23 +70,32 @@ def _blobs(height: Floats, floor: float, margin: Factors) -> tuple[Integers, Flo
 def _cores(
     numbers: Integers, contrasts: Floats, relief: Floats, levels: Floats, floor: float
 ) -> Mask:
-    """Tell which blobs have a restless border, and a part that is never uncovered."""
-    blobs = contrasts[numbers] > 0
+    """Tell which blobs often grow or shrink along much of their border, but keep their middle.
+
+    Whatever passes a still blob does so now and then, and covers its middle too.
+    """
+    blobs, count = contrasts[numbers] > 0, len(contrasts)
     around = maximum((numbers * blobs).astype(np.float32), (0, 1, 1))
     inside, border = np.flatnonzero(blobs), np.flatnonzero((around > 0) & (numbers == 0))
     inner, outer = numbers.flat[inside], around.flat[border].astype(int)
-    sign, height = np.sign(relief.flat[inside]), np.abs(relief.flat[inside])
-    (bare, shrunk), grown = np.zeros((2, len(inside)), int), np.zeros(len(border), int)
+    signs, height = np.sign(_means(inner, relief.flat[inside], count)), np.abs(relief.flat[inside])
+    rim = _nearest_inside(blobs, border)
+    bare, stirred = np.zeros(len(inside), int), np.zeros(len(border), int)
     for level in levels:
-        lost = -sign * level[inside] - floor
-        bare += lost > _BARE * height
-        shrunk += lost > _STIRRED * contrasts[inner]
-        grown += np.abs(level[border]) - floor > _STIRRED * contrasts[outer]
-    stirred = np.zeros(numbers.shape, bool)
-    stirred.flat[inside] = shrunk >= _SOMETIMES * len(levels)
-    restless = (grown >= _OFTEN * len(levels)) | _grown(stirred, (0, 1, 1)).flat[border]
-    covered = _means(inner, bare < 2, len(contrasts))
-    return (_means(outer, restless, len(contrasts)) >= _RESTLESS) & (covered > _COVERED)
+        bare += -signs[inner] * level[inside] - floor > _BARE * height
+        change = np.maximum(signs[outer] * level[border], -signs[outer] * level[rim])
+        stirred += change - floor > _STIRRED * contrasts[outer]
+    restless = _means(outer, stirred >= _OFTEN * len(levels), count)
+    return (restless >= _RESTLESS) & (_means(inner, bare < 2, count) > _COVERED)
+
+
+def _nearest_inside(blobs: Mask, border: Integers) -> Integers:
+    """Return a neighbour in the plane of each cell on a blob's border: a near one, if it can."""
+    (z, y, x), found = np.unravel_index(border, blobs.shape), border.copy()
+    for dy, dx in (-1, -1), (-1, 1), (1, -1), (1, 1), (0, -1), (0, 1), (-1, 0), (1, 0):
+        other = np.ravel_multi_index((z, y + dy, x + dx), blobs.shape, "clip")
+        found = np.where(blobs.flat[other], other, found)
+    return found
 
 
 def _as_seen(guess: Floats, near: Floats, samples: Samples, where: Integers) -> Floats:
@@ -115,6 +124,7 @@ def _ground(picture: Floats) -> Floats:
     places = (np.arange(_TILES * _PROBES) + 0.5) / (_TILES * _PROBES)
     y, x = (places * height).astype(int)[:, None], (places * width).astype(int)
     probes = picture[(y * 7 + x * 3) % depth, y, x].reshape(_TILES, _PROBES, _TILES, _PROBES)
-    medians = known_median(probes.transpose(1, 3, 0, 2).reshape(-1, 1, _TILES, _TILES))
+    tiles = np.sort(probes.transpose(0, 2, 1, 3).reshape(1, _TILES, _TILES, -1))  # NaN comes last
+    medians = np.take_along_axis(tiles, np.isfinite(tiles).sum(3, keepdims=True) // 2, 3)[..., 0]
     fill_missing(medians, np.isfinite(medians))
     return enlarge(medians, (depth, -(-height // _TILES), -(-width // _TILES)), picture.shape)

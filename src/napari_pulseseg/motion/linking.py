@@ -78,7 +78,8 @@ def _scores(
 
 @kernel
 def _present(track: Array, time: int) -> bool:
-    return bool(track["last"] == time - 1 or track["hidden"] > 0)
+    """Tell whether a track is surely still there, though it may have been missed just now."""
+    return bool(time - track["last"] <= min(1 + track["seen"] // 5, 3) or track["hidden"] > 0)
 
 
 @kernel

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..imaging.compiled import Floats, Integers, Mask, kernel
-from ..imaging.filters import gaussian, maximum, minimum
+from ..imaging.filters import bells, convolve, gaussian, maximum, minimum
 from ..imaging.grid import Grid
 from ..imaging.resampling import Factors, between, blend_row, repeat, shrink
 from ..imaging.runs import Runs
@@ -37,8 +37,8 @@ class Layout(NamedTuple):
     wide_factors: Factors
     rim: Factors  # radii, in cells and in wide cells
     near: Factors
-    feeding: tuple[float, ...]  # R's sigmas in pixels, and W's in wide cells
-    linking: tuple[float, ...]
+    feeding: tuple[float, ...]  # R's sigmas in pixels
+    linking: tuple[Floats, ...]  # W's weights in wide cells
 
     @classmethod
     def of(cls, grid: Grid, radius: float) -> "Layout":
@@ -54,7 +54,7 @@ class Layout(NamedTuple):
             tuple(min(n, 1) for n in cells.whole(min(cells.steps[1:]))),
             wide.whole(max(radius, 4)),
             grid.pixels(min(0.07 * radius, 0.6 + 0.018 * radius)),
-            wide.pixels(linking),
+            bells(wide.shape, wide.pixels(linking)),
         )
 
 
@@ -98,11 +98,8 @@ class Network:
         spread(lambda b: _drive(response, *fields, *shares, *sizes, b.start, b.stop, drive), rows)
         gaussian(drive, layout.feeding, out=feeding)  # F = R∗P
         # The wide cells fire first, and their pulses are what links the pixels.
-        coarse, needed = shrink(feeding, layout.wide_factors), np.ones(sure.shape, np.float32)
-        for _ in range(_ITERATIONS * (self.beta > 0)):
-            pulses = np.greater(coarse, needed, out=needed, casting="unsafe")
-            needed = gaussian(pulses, layout.linking)  # L = W∗Y
-            _link(np.float32(self.beta), sure.reshape(-1), needed.reshape(-1))
+        coarse = shrink(feeding, layout.wide_factors)
+        needed = _link(coarse, sure, layout.linking, np.float32(self.beta))
         needs = needed, minimum(needed, (1, 1, 1)), layout.wide_factors
         found = spread(lambda b: _pulses(feeding, *needs, missing, b.start, b.stop), rows)
         start, stop = np.concatenate(found, axis=1)
@@ -161,12 +158,19 @@ def _drive(
 
 
 @kernel
-def _link(beta: np.float32, sure: Mask, linking: Floats) -> None:
-    """Replace L with the feeding at which (F − V_F·L)(1 + β·L) passes 1."""
+def _link(feeding: Floats, sure: Mask, weights: tuple[Floats, ...], beta: np.float32) -> Floats:
+    """Let the wide cells fire, and return the F at which (F − V_F·L)(1 + β·L) then passes 1."""
     one, inhibition = np.float32(1), np.float32(_INHIBITION)
-    for i in range(len(linking)):
-        share = max(linking[i], np.float32(_SURE_LINKING) * np.float32(sure[i]))
-        linking[i] = one / (one + beta * share) + inhibition * share
+    needed, pulses = np.ones_like(feeding), np.empty_like(feeding)
+    fed, clear, need, fired = feeding.ravel(), sure.ravel(), needed.ravel(), pulses.ravel()
+    for _ in range(_ITERATIONS * (beta > 0)):
+        for i in range(len(fed)):
+            fired[i] = fed[i] > need[i]
+        convolve(pulses, weights, needed)  # L = W∗Y
+        for i in range(len(fed)):
+            linking = max(need[i], np.float32(_SURE_LINKING) * np.float32(clear[i]))
+            need[i] = one / (one + beta * linking) + inhibition * linking
+    return needed
 
 
 @kernel

@@ -5,13 +5,12 @@ import math
 import numpy as np
 
 from ..imaging.compiled import Array, Floats, Integers, kernel
-from ..imaging.progress import checkpoint
 from ..imaging.resampling import blur, shrink
-from ..imaging.threads import bands, spread
+from ..imaging.threads import spread
 from .exposure import Exposure
 from .receptor import respond
 from .sampling import Samples
-from .statistics import typical
+from .statistics import known_median, typical
 
 _PATCH = 4  # pixels
 _NEAR, _WIDE = 6, 0.023  # sigmas, in pixels and in sides: a plain object is quiet inside
@@ -80,10 +79,7 @@ class Changes:
         count = min(len(samples), _LAYERS)
         layers = np.empty((count, samples.channels, *samples.grid.shape), np.float32)
         samples.map(lambda n, values: _deal(values, ranks[n], factors, layers))
-        out, flat = np.empty(layers.shape[1:], np.float32), layers.reshape(count, -1)
-        checkpoint()
-        spread(lambda b: _medians(flat, b.start, out.reshape(-1)[b]), bands(out.size))
-        return out
+        return known_median(layers)
 
 
 @kernel
@@ -102,23 +98,3 @@ def _deal(values: Floats, ranks: Integers, factors: Integers, layers: Array) -> 
                         for x in range(np.uint64(start), np.uint64(stop)):
                             target[x] = source[x]
                     start = stop
-
-
-@kernel
-def _medians(layers: Floats, start: int, out: Floats) -> None:
-    """Sort short stretches of the layers against each other, which is vectorised."""
-    rows, known = np.empty((len(layers), 512), np.float32), np.empty(512, np.int64)
-    for first in range(0, len(out), 512):
-        count = min(512, len(out) - first)
-        known[:] = 0
-        for k in range(len(layers)):
-            line = layers[k, start + first :]
-            for i in range(count):
-                rows[k, i] = line[i] if line[i] == line[i] else np.float32(np.inf)
-                known[i] += line[i] == line[i]
-            for j in range(k, 0, -1):
-                low, high = rows[j - 1], rows[j]
-                for i in range(count):
-                    low[i], high[i] = min(low[i], high[i]), max(low[i], high[i])
-        for i in range(count):
-            out[first + i] = rows[known[i] // 2, i] if known[i] else np.nan

@@ -63,7 +63,7 @@ def review(scene: Scene, samples: Samples, changes: Changes, levels: Floats) -> 
         _add_sample(samples[n], gain, offset, shown, np.array(factors), total, weight)
     baseline = np.divide(total, weight, out=scene.baseline.copy(), where=weight > 0)
     sigmas = cells.pixels(_NOISE_BLUR + scene.smoothing)
-    noise = gaussian(departure + scene.noise, sigmas)
+    noise = gaussian(departure + np.where(haunted, scene.noise.min(), scene.noise), sigmas)
     noise /= gaussian(free + 1, sigmas)
     share = haunted.sum() / max(taken.sum() / len(samples), 1)
     return replace(scene, baseline=baseline, noise=noise), float(share)

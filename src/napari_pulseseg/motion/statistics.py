@@ -4,7 +4,8 @@ import functools
 
 import numpy as np
 
-from ..imaging.compiled import Array, Floats, Integers
+from ..imaging.compiled import Array, Floats, Integers, kernel
+from ..imaging.threads import bands, spread
 
 _FEW = 2**13
 
@@ -30,8 +31,9 @@ def typical(values: Floats) -> float:
 
 def known_median(values: Floats) -> Floats:
     """Return the medians along the first axis, leaving out NaN."""
-    halfway = np.isfinite(values).sum(axis=0, keepdims=True) // 2
-    return np.asarray(np.take_along_axis(np.sort(values, axis=0), halfway, axis=0)[0])
+    out, flat = np.empty(values.shape[1:], np.float32), values.reshape(len(values), -1)
+    spread(lambda b: _medians(flat, b.start, out.reshape(-1)[b]), bands(out.size))
+    return out
 
 
 def weighted_median(values: Array) -> float:
@@ -41,3 +43,23 @@ def weighted_median(values: Array) -> float:
     ordered = np.sort(thinned(values).astype(float))
     sums = np.cumsum(ordered)
     return float(ordered[np.searchsorted(sums, sums[-1] / 2)])
+
+
+@kernel
+def _medians(layers: Floats, start: int, out: Floats) -> None:
+    """Sort short stretches of the layers against each other, which is vectorised."""
+    rows, known = np.empty((len(layers), 512), np.float32), np.empty(512, np.int64)
+    for first in range(0, len(out), 512):
+        count = min(512, len(out) - first)
+        known[:] = 0
+        for k in range(len(layers)):
+            line = layers[k, start + first :]
+            for i in range(count):
+                rows[k, i] = line[i] if line[i] == line[i] else np.float32(np.inf)
+                known[i] += line[i] == line[i]
+            for j in range(k, 0, -1):
+                low, high = rows[j - 1], rows[j]
+                for i in range(count):
+                    low[i], high[i] = min(low[i], high[i]), max(low[i], high[i])
+        for i in range(count):
+            out[first + i] = rows[known[i] // 2, i] if known[i] else np.nan

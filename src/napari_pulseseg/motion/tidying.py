@@ -1,26 +1,31 @@
-"""From pulses to pieces: small holes are filled, and specks dropped."""
+"""From pulses to pieces: small holes are filled, and specks and glows dropped."""
 
 import numpy as np
 
-from ..imaging.compiled import Integers, Mask, kernel
+from ..imaging.compiled import Floats, Integers, Mask, kernel
 from ..imaging.components import connect
-from ..imaging.grid import Grid
+from ..imaging.resampling import Factors
 from ..imaging.runs import Runs
+from .network import Network
 
 _SPECK, _HOLE = 0.02, 0.25  # of a typical object
+_SOFT = 0.6  # of the departure inside: what has as much outside is a change of light
 _SPECKS = 2, 16  # pixels: a speck's limits, since small objects may move among large ones
 
 
 def tidy(
-    fired: Runs, missing: Mask, grid: Grid, radius: float, least: float | None = None
+    fired: Runs, level: Floats, missing: Mask, network: Network, least: float | None = None
 ) -> tuple[Runs, int]:
-    """Return pieces of the least size, numbered from 1. A hole with a missing pixel stays open."""
-    ball = grid.ball(radius)
+    """Return the pieces, numbered from 1. A hole with a missing pixel stays open."""
+    grid, layout = network.grid, network.layout
+    ball = grid.ball(network.radius)
     if least is None:
         least = min(max(_SPECK * ball, _SPECKS[0]), _SPECKS[1] ** (grid.ndim - 1))
     gaps = _gaps(fired, grid.shape)
     runs = _filled(fired, gaps, *connect(gaps, grid.shape), _HOLE * ball, missing, grid.shape)
-    return _without_specks(runs, *connect(runs, grid.shape), float(least))
+    pieces, count = connect(runs, grid.shape)
+    sums = _sums(runs, pieces, count, grid.shape, level, layout.factors, layout.group[2] + 1)
+    return _only(runs, pieces, (sums[0] >= max(least, 1)) & (sums[2] <= _SOFT * sums[1]))
 
 
 @kernel
@@ -74,16 +79,38 @@ def _filled(
 
 
 @kernel
-def _without_specks(runs: Runs, pieces: Integers, count: int, least: float) -> tuple[Runs, int]:
-    numbers, kept, total = np.zeros(count + 1, np.int64), 0, 0
+def _sums(
+    runs: Runs,
+    pieces: Integers,
+    count: int,
+    shape: tuple[int, ...],
+    level: Floats,
+    factors: Factors,
+    reach: int,
+) -> Floats:
+    """Return each piece's size, and the levels some cells inside and outside its runs' ends."""
+    sums = np.zeros((3, count + 1))
     for run in range(len(pieces)):
-        numbers[pieces[run]] += runs.stop[run] - runs.start[run]
-    for piece in range(1, count + 1):
-        kept += numbers[piece] >= least
-        numbers[piece] = kept * (numbers[piece] >= least)
-    out = np.empty((3, len(pieces)), np.int64)
+        row, left = divmod(runs.start[run], shape[2])
+        z, y = divmod(row, shape[1])
+        length, line = runs.stop[run] - runs.start[run], level[z // factors[0], y // factors[1]]
+        first, last = left // factors[2], (left + length - 1) // factors[2]
+        depth = min(reach, (last - first) // 2)
+        sums[0, pieces[run]] += length
+        outside = np.inf  # the lesser, since a neighbour may lie on one side
+        for outer in first - reach, last + reach:
+            outside = min(outside, line[outer]) if 0 <= outer < len(line) else outside
+        if outside < np.inf:
+            sums[1, pieces[run]] += length * (line[first + depth] + line[last - depth]) / 2
+            sums[2, pieces[run]] += length * outside
+    return sums
+
+
+@kernel
+def _only(runs: Runs, pieces: Integers, kept: Mask) -> tuple[Runs, int]:
+    numbers, out, total = np.cumsum(kept), np.empty((3, len(pieces)), np.int64), 0
     for run in range(len(pieces)):
         out[0, total], out[1, total] = runs.start[run], runs.stop[run]
         out[2, total] = numbers[pieces[run]]
-        total += out[2, total] > 0
-    return Runs(out[0, :total], out[1, :total], out[2, :total]), kept
+        total += kept[pieces[run]]
+    return Runs(out[0, :total], out[1, :total], out[2, :total]), numbers[-1]

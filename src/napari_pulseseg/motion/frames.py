@@ -1,0 +1,34 @@
+"""Choosing frames, and working on a few at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from ..imaging.compiled import Floats
+from ..imaging.grid import Grid
+from ..imaging.threads import spread_whole
+
+Read = Callable[[int], Floats]  # a frame's (C, Z, Y, X), as a new array
+_Result = TypeVar("_Result")
+
+SAMPLES = 32
+_BUSY_PIXELS = 2**23  # in the frames that are worked on at once
+
+
+def evenly(items: Sequence[int], most: int) -> list[int]:
+    """Return some of the items, from the first to the last."""
+    return [items[round(n)] for n in np.linspace(0, len(items) - 1, min(most, len(items)))]
+
+
+def batches(items: Sequence[int], grid: Grid) -> Iterator[Sequence[int]]:
+    """Cut frames into groups that may be worked on at once."""
+    step = min(max(_BUSY_PIXELS // grid.size, 1), 64)
+    return (items[start : start + step] for start in range(0, len(items), step))
+
+
+def map_frames(
+    function: Callable[[int], _Result], items: Sequence[int], grid: Grid
+) -> list[_Result]:
+    """Map a function over frames, as many at once as memory allows."""
+    return [each for b in batches(items, grid) for each in spread_whole(function, b, grid.size)]
