@@ -8,33 +8,39 @@ from .compiled import Floats, Integers, Mask
 from .progress import checkpoint
 
 _DENSE = 300  # offers: up to here a full matrix is quicker to set up than a sparse one
-_BATCH = 1000  # the sparse solver's time grows with the square of its input
+_BATCH, _LARGEST = 1000, 5  # offers, and batches: the time grows with the square of their number
 
 
 def assign(rows: Integers, columns: Integers, scores: Floats) -> Mask:
-    """Tell which offers are taken. Each is a distinct pair with a positive score."""
+    """Tell which offers are taken. Each is a distinct pair with a positive score.
+
+    A web of more than some thousand rivals is solved in parts, in the order of its columns.
+    """
     taken = (np.bincount(rows)[rows] == 1) & (np.bincount(columns)[columns] == 1)
-    contested = np.flatnonzero(~taken)
+    contested, free = np.flatnonzero(~taken), np.ones(rows.max(initial=0) + 1, bool)
     for batch in _batches(rows[contested], columns[contested]):
         checkpoint()
-        offers = contested[batch]
-        row, column = (np.unique(a[offers], return_inverse=True)[1] for a in (rows, columns))
-        solve = _solve_dense if len(offers) <= _DENSE else _solve_sparse
-        taken[offers] = solve(row, column, scores[offers])[row] == column
+        if len(offers := contested[batch][free[rows[contested[batch]]]]):
+            row, column = (np.unique(a[offers], return_inverse=True)[1] for a in (rows, columns))
+            solve = _solve_dense if len(offers) <= _DENSE else _solve_sparse
+            taken[offers] = won = solve(row, column, scores[offers])[row] == column
+            free[rows[offers[won]]] = False
     return np.asarray(taken)
 
 
 def _batches(rows: Integers, columns: Integers) -> list[Integers]:
-    """Group offers so that rivals stay together."""
+    """Group offers so that rivals stay together, and a column's always do."""
     if len(rows) <= _BATCH:
-        return [np.arange(len(rows))] * (len(rows) > 0)
+        return [np.arange(len(rows))]
     count = rows.max() + 1
     size = count + columns.max() + 1
     graph = sparse.coo_array((np.ones(len(rows)), (rows, count + columns)), (size, size))
-    rivals = connected_components(graph, directed=False)[1][rows]
-    order = np.argsort(rivals, kind="stable")
-    batch = np.searchsorted(rivals[order], rivals[order]) // _BATCH
-    return np.split(order, np.flatnonzero(np.diff(batch)) + 1)
+    web = connected_components(graph, directed=False)[1][rows].astype(np.int64)
+    order = np.lexsort((columns, web))
+    web, column = web[order], (web * size + columns)[order]
+    first = np.searchsorted(web, web)
+    part = (np.searchsorted(column, column) - first) // (_LARGEST * _BATCH)
+    return np.split(order, np.flatnonzero(np.diff(first // _BATCH) | np.diff(part)) + 1)
 
 
 def _solve_dense(rows: Integers, columns: Integers, scores: Floats) -> Integers:

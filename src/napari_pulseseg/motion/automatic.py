@@ -39,14 +39,14 @@ def working_bytes(channels: int) -> int:
 
 
 def extract(
-    read: Read, grid: Grid, settings: Settings, labels: Integers, before: int
+    read: Read, quantum: float, grid: Grid, settings: Settings, labels: Integers, before: int
 ) -> tuple[int, list[Findings]]:
     """Fill a series' zeroed labels with the ids after one; return the last, and the estimates."""
     tracker, findings = Tracker(grid, settings.gap, settings.reach), []
     for window, times, camera in _stretches(read, len(labels), grid, settings):
         with share((1 - _SETTLING) * len(times) / len(labels)):
             with share(_ESTIMATING / (_ESTIMATING + len(times))):
-                samples = Samples(read, window, camera)
+                samples = Samples(read, window, camera, quantum)
                 scene = estimate(samples, settings)
                 watcher = Watcher(scene, samples, settings)
             findings.append(Findings(scene.network.radius, scene.smoothing, bool(camera.poses)))

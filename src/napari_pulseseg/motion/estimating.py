@@ -25,6 +25,7 @@ _FEW = 6  # samples, for what needs no map
 _SMOOTHINGS = 0.0, 0.7, 1.5, 3.0  # pixels
 _CLEAR, _FAINT = 9, 6  # contrasts over noise: enough, and the least that is more than its tail
 _WORTH = 1.25  # what more smoothing must gain; it gains little against leaves or ripples
+_QUANTA = 4.5  # so many photons on one spot are the least that fires
 _RADIUS = 5.0  # until one is measured
 _FLOOR = 0.004  # of the baseline's range: the least noise, for compressed and drawn movies
 _KEPT_NOISE = 0.8  # of a first estimate: a few samples lie too near their own mean
@@ -54,7 +55,7 @@ def _first_scene(samples: Samples, changes: Changes, settings: Settings) -> Scen
     pattern = blur(_regridded(changes.noise, changes.factors, grid, factors), cells.pixels(3))
     tried: list[tuple[float, Scene]] = []
     for smoothing in _SMOOTHINGS if settings.smoothing is None else [settings.smoothing]:
-        scene = Scene(baseline, pattern, network, smoothing)
+        scene = Scene(baseline, pattern, network, samples.quantum, smoothing)
 
         def level(_: int, values: Floats, scene: Scene = scene) -> Floats:
             return shrink(scene.respond(values, unchanged), factors, absolute=True)
@@ -62,9 +63,11 @@ def _first_scene(samples: Samples, changes: Changes, settings: Settings) -> Scen
         # The changes say where the noise is, and the departures how much of it smoothing leaves.
         levels = np.stack(samples.map(level, _FEW))
         usual = typical(known_median(np.stack([thinned(each) for each in levels])))
-        least = noise_gain(grid.shape, grid.pixels(smoothing)) / np.sqrt(2)
-        left = np.clip(usual / max(typical(pattern), 1e-12), least, 1)
+        gain = noise_gain(grid.shape, grid.pixels(smoothing))
+        left = np.clip(usual / max(typical(pattern), 1e-12), gain / np.sqrt(2), 1)
         noise = _floored(replace(scene, noise=pattern * np.float32(left)), samples)
+        peak = min(2 ** (grid.ndim / 2) * gain**2, 1)  # what the blur leaves of a lone pixel
+        noise = np.hypot(noise, np.float32(_QUANTA * samples.quantum * peak / NOISE_FACTOR))
         contrast, floor = _contrast(levels, noise), float(noise.min())
         fitting = replace(network, contrast=contrast or _CLEAR * floor)
         tried.append((contrast / floor, replace(scene, noise=noise, network=fitting)))
@@ -137,4 +140,6 @@ def _contrast(levels: Floats, noise: Floats) -> float:
     """Return the typical departure of what stands out of the noise, or 0 if nothing does."""
     some = scattered(noise.size, 2**15)
     sizes = np.abs(levels.reshape(len(levels), -1).take(some, axis=1))
-    return weighted_median(sizes[sizes > NOISE_FACTOR * noise.flat[some]])
+    high = sizes[sizes > NOISE_FACTOR * noise.flat[some]]
+    # A hot pixel or a cosmic ray must not outweigh the objects.
+    return weighted_median(np.minimum(high, np.quantile(high, 0.95))) if len(high) else 0.0

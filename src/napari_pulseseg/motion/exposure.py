@@ -43,11 +43,14 @@ def choose_probes(levels: Floats) -> Integers:
     return probes
 
 
-def fit(values: Floats, baseline: Floats, probes: Integers) -> Exposure:
-    """Compare a frame with the baseline, both with channels first, at flat indices."""
+def fit(values: Floats, baseline: Floats, probes: Integers, quantum: float) -> Exposure:
+    """Compare a frame with the baseline, both with channels first, at flat indices.
+
+    Noise is taken to be at least a `quantum`, or a dim frame's many zeros would seem exact.
+    """
     gain, offset, *_ = Exposure.unchanged(len(values))
     seen, expected = (array.reshape(len(values), -1) for array in (values, baseline))
-    return Exposure(gain, offset, *_fit(seen, expected, probes, gain, offset))
+    return Exposure(gain, offset, *_fit(seen, expected, probes, quantum, gain, offset))
 
 
 @kernel
@@ -78,7 +81,7 @@ def _quantile(values: Floats, count: int, share: float) -> float:
 
 @kernel
 def _fit(
-    values: Floats, baseline: Floats, probes: Integers, gain: Floats, offset: Floats
+    values: Floats, baseline: Floats, probes: Integers, quantum: float, gain: Floats, offset: Floats
 ) -> tuple[float, float]:
     x, y, room = np.empty(probes.shape[1]), np.empty(probes.shape[1]), np.empty(probes.shape[1])
     noise = misfit = 0.0
@@ -98,7 +101,7 @@ def _fit(
         ):  # an object covers most of the picture, and the medians are its
             g, o, deviation = 1.0, 0.0, as_it_is
         for _ in range(2):
-            g, o = _polish(x[:count], y[:count], g, o, deviation)
+            g, o = _polish(x[:count], y[:count], g, o, max(deviation, quantum))
         gain[c], offset[c] = g, o
         noise += _deviation(x, y, even, g, o, room) / g / len(values)
         for n in range(even, count):

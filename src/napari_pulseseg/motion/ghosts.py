@@ -15,8 +15,8 @@ from .quiet import Changes
 from .scene import Scene
 
 # How much sharper a ghost's outline is in the baseline; and if its sign is not the objects'.
-_SHARPER, _SHARPER_IF_OPPOSITE = 2.0, 0.6
-_POLAR = 0.8  # how one-sided the evidence is where all objects are brighter, or all darker
+_SHARPER, _SHARPER_IF_OPPOSITE = 2.0, 0.9
+_POLAR = 0.92  # how one-sided the evidence is where all objects are brighter, or all darker
 _STEADY = 0.5  # of its departure: the most that uncovered ground changes between samples
 
 

@@ -10,6 +10,7 @@ _LASTING = 4  # frames: parts that stay apart for less were one object all along
 _DAUGHTER = 0.4  # the least ratio of sizes of two daughters
 _SEEN = 3  # frames: what is seen in fewer is noise, unless it is of some size
 _SIZEABLE = 0.25  # of a typical object
+_TINY, _FAR = 0.03, 4  # of that, and own radii: what is tiny and goes nowhere is a leaf or a glint
 _MOVED, _LEAST_MOVE = 0.3, 1.5  # own radii, and pixels: what strays less has only changed
 _ENDED = "parent", "born", "last", "seen", "bulk", "furthest"  # as in a track
 _RECORD = np.dtype(
@@ -81,11 +82,13 @@ def _moved(r: Array, whole: Integers, grid: Grid, frames: int) -> Mask:
     sure = strayed & (seen >= min(_SEEN, frames))
     typical = np.inf if frames > _SEEN else 0.0
     if sure.any():
-        typical = np.average(bulk[sure], weights=r["seen"][sure])
+        typical = np.average(bulk[sure], weights=(r["seen"] * bulk)[sure])
+    went = (r["furthest"] > _FAR * grid.radius(bulk)) & (seen >= min(2 * _SEEN, frames))
+    sure &= went | (bulk > _TINY * typical)
     glimpsed = (seen < _SEEN) & (bulk > _SIZEABLE * typical)
     kept = np.zeros(len(whole), bool)
     kept[whole[sure | glimpsed]] = True
-    kept[whole[kept[whole[r["parent"]]]]] = True
+    kept[whole[kept[whole[r["parent"]]] & (bulk > _TINY * typical)]] = True
     return kept
 
 

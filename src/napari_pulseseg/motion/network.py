@@ -21,6 +21,7 @@ from .settings import BETA
 NOISE_FACTOR = 4.5  # the least threshold, in mean departures of the ground
 _INHIBITION = 0.1  # V_F, as in the paper
 _SATURATION = 1.3  # thresholds: so that a bright pixel cannot fire its neighbours
+_LARGE = 2**20  # pixels: in a larger frame, cells of one pixel would take too much memory
 _ITERATIONS = 4
 # A threshold is a share of the departures within a radius, held between two shares of the contrast,
 # and at least a share of those at an object's rim.
@@ -43,7 +44,7 @@ class Layout(NamedTuple):
     @classmethod
     def of(cls, grid: Grid, radius: float) -> "Layout":
         """Lengths follow the radius, but less so for large objects, whose edges are as sharp."""
-        factors, cells = grid.cells(max(0.07 * radius, 1 + (radius > 3)))
+        factors, cells = grid.cells(max(0.07 * radius, 1 + (radius > 3 or grid.size > _LARGE)))
         linking = min(2, 0.2 * radius) + 0.15 * radius
         group, wide = cells.cells(linking)
         return cls(

@@ -28,7 +28,8 @@ class Samples:
         Whether any has missing pixels.
     """
 
-    def __init__(self, read: Read, times: range, camera: Camera) -> None:
+    def __init__(self, read: Read, times: range, camera: Camera, quantum: float) -> None:
+        self.quantum = quantum
         self.camera, (self.grid, self.home) = camera, camera.canvas()
         self._read, self._times = read, list(camera.poses or evenly(times, SAMPLES))
         self._views = [pose.then(self.home).inverse() for pose in camera.poses.values()]
@@ -42,10 +43,12 @@ class Samples:
         self.channels, self.patchy = values.shape[1], any(np.isnan(least) for _, least in looks)
         usual = known_median(values)
         probes = exposure.choose_probes(usual)
-        self._exposures = [exposure.fit(each, usual, probes) for each in values]
+        self._exposures = [exposure.fit(each, usual, probes, quantum) for each in values]
         map_frames(lambda n: self._even_out(n, self._kept[n]), list(self._kept), self.grid)
         noises = np.array([fitted.noise for fitted in self._exposures])
-        self._chosen = np.flatnonzero(noises <= _ODD * np.quantile(noises, 0.75) + 1e-3).tolist()
+        self._chosen = np.flatnonzero(
+            noises <= _ODD * np.quantile(noises, 0.75) + quantum + 1e-3
+        ).tolist()
 
     def __len__(self) -> int:
         return len(self._chosen)

@@ -21,6 +21,7 @@ class Scene:
     baseline: Floats
     noise: Floats  # on the network's cells
     network: Network
+    quantum: float = 0.0  # what one photon or grey level adds
     smoothing: float = 0.0
     shadows: bool = False  # whether colour tells them from objects
 
@@ -33,7 +34,7 @@ class Scene:
 
     def fit(self, values: Floats) -> exposure.Exposure:
         """Return a frame's exposure."""
-        return exposure.fit(values, self.baseline, self.probes)
+        return exposure.fit(values, self.baseline, self.probes, self.quantum)
 
     def respond(self, values: Floats, fitted: exposure.Exposure) -> Floats:
         """Return the receptor's signed response to a frame."""

@@ -1,5 +1,6 @@
 """A movie's pixels as stimuli from 0 to 1."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -8,8 +9,11 @@ import numpy as np
 from ..imaging.compiled import Array, Floats, kernel
 from ..imaging.frames import Frame, Levels
 from ..imaging.noise import noise_level, remove_spikes
+from .statistics import scattered
 
 _SPIKES = 3  # in one frame: fewer are not worth a search of every frame
+_LONE = 8  # fewer may be the corners of objects, or dots that move
+_FAR = 20  # ranges of nearly all pixels
 _CLEANEST = 0.002  # of a channel's range: the least noise that it is taken to have
 
 
@@ -19,6 +23,7 @@ class Tone:
 
     blacks: Floats
     gains: Floats
+    quantum: float = 0.0  # the least step of the noise: one photon, or one grey level
     noises: tuple[float, ...] = ()  # if there are hot pixels, which would move against a drift
 
     @classmethod
@@ -35,13 +40,16 @@ class Tone:
         blacks, whites = np.array([(each.black, each.white) for each in levels]).T
         tone = cls(blacks, 1 / (whites - blacks))
         values, known = tone.read(middle), middle.known()
-        noises = np.maximum([noise_level(channel, known) for channel in values], _CLEANEST)
+        quanta = np.array([_quantum(change) for change in values - tone.read(frames[0])])
+        noises = np.array([noise_level(channel, known) for channel in values])
+        noises = np.maximum(noises, np.maximum(quanta, _CLEANEST))
         weights = np.ones(count) if middle.rgb else noises.min() / noises
         before = values.copy()
         for channel, noise in zip(values, noises, strict=True):
             remove_spikes(channel, noise)
         spiky = (np.abs(values - before) > 0).sum() >= _SPIKES
-        return cls(blacks, tone.gains * weights, tuple(noises * weights) * bool(spiky))
+        quantum = float((quanta * weights).max())
+        return cls(blacks, tone.gains * weights, quantum, tuple(noises * weights) * bool(spiky))
 
     def read(self, frame: Frame) -> Floats:
         """Return (C, Z, Y, X) in float32, and NaN where a pixel is missing."""
@@ -78,9 +86,26 @@ class Tone:
         return out
 
 
+def _quantum(change: Floats) -> float:
+    """Return the least change of a pixel, or 0 in a drawn movie, where none changes alone."""
+    steps = np.array([0, -1, 1, -change.shape[2], change.shape[2]])[:, None]
+    own, *beside = np.abs(change.take(scattered(change.size) + steps, mode="wrap"))
+    lone = (own > 2 * np.max(beside, axis=0)).sum()
+    return float(own[own > 0].min()) if lone >= _LONE else 0.0
+
+
 def _levels(frames: Sequence[Frame]) -> Levels:
+    """Return the extremes, unless they lie so far out that they would cost the rest precision."""
     lows, highs = zip(*(frame.extremes() for frame in frames), strict=True)
-    return Levels.between(min(lows), max(highs))
+    black, white, middle = min(lows), max(highs), frames[len(frames) // 2]
+    places = np.unravel_index(scattered(math.prod(middle.shape)), middle.shape)
+    some = middle.pixels[:, *places].astype(float)
+    some = some[:, np.isfinite(some).all(axis=0) & (middle.area is None or middle.area[places])]
+    low, high = np.quantile(some, (0.001, 0.999), method="nearest") if some.size else (0, 0)
+    if high > low:
+        margin = _FAR * (high - low)
+        black, white = max(black, low - margin), min(white, high + margin)
+    return Levels.between(black, white)
 
 
 @kernel

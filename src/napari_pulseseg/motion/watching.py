@@ -62,7 +62,11 @@ class Watcher:
                 return self._scene, fitted, None
             pose = placing.pose
         scene = self._seen_from(pose.then(self._home))
-        return scene, exposure.fit(values, scene.baseline, self._probes_from(pose)), pose
+        return (
+            scene,
+            exposure.fit(values, scene.baseline, self._probes_from(pose), scene.quantum),
+            pose,
+        )
 
     def _seen_from(self, pose: Pose) -> Scene:
         layout, canvas = self._scene.network.layout, self._canvas

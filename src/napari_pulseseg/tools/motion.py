@@ -158,7 +158,12 @@ def extract_motion(
     def extract(frames: list[Index], out: Integers, before: int) -> int:
         tone = Tone.estimate([stack.read(index) for index in stack.sample(frames)])
         last, findings = automatic.extract(
-            lambda time: tone.read(stack.read(frames[time])), grid, settings, out, before
+            lambda time: tone.read(stack.read(frames[time])),
+            tone.quantum,
+            grid,
+            settings,
+            out,
+            before,
         )
         if inspect is not None:
             for radius, blur, moving in findings:
