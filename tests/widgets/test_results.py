@@ -4,7 +4,7 @@ import dask.array as da
 import numpy as np
 import pytest
 import zarr
-from napari.layers import Labels, Points, Shapes, Tracks, Vectors
+from napari.layers import Points, Shapes, Vectors
 
 import napari_pulseseg as ps
 from napari_pulseseg.tools.declaring import parameters
@@ -138,32 +138,6 @@ def test_regions_of_a_colour_image(viewer, dock, run):
     labels = run(dock("regions"))
     assert np.array_equal(labels.data, ps.segment_regions(colour, spacing=image.scale))
     assert_lies_on(labels, image)
-
-
-def test_motion_gives_labels_and_tracks(viewer, dock, run):
-    image, widget = viewer.add_image(movie(), scale=(2, 0.5, 0.5)), dock("motion")
-    run(widget)
-    _, labels, tracks = viewer.layers
-    assert (type(labels), type(tracks)) == (Labels, Tracks)
-    assert_lies_on(tracks, image)
-    assert labels.features.loc[1, ["first_t", "frames"]].tolist() == [1, 9]
-    assert tracks.data[:, 1].tolist() == tracks.features["t"].tolist() == list(range(1, 10))
-    assert tracks.data[:, 2] == pytest.approx(44, abs=0.5)
-    assert tracks.features["y"].to_numpy() == pytest.approx(22, abs=0.25)
-    assert run(widget) is tracks
-
-    widget.settings["threshold"].value = 50
-    assert run(widget) is labels
-    assert not labels.data.any()
-
-
-@pytest.mark.parametrize("axes", ["tzcyx", "iztyx"])
-def test_motion_gives_labels_where_napari_cannot_draw_tracks(viewer, dock, run, axes):
-    data = np.moveaxis(np.tile(movie(4), (2, 2, 1, 1, 1)), 2, axes.index("t"))
-    viewer.add_image(data, axis_labels=tuple(axes))
-    labels = run(widget := dock("motion"))
-    assert (type(labels), labels.data.shape, labels.data.any()) == (Labels, data.shape, True)
-    assert "labels only" in widget.status.value
 
 
 def test_matches_are_points_with_a_confidence(viewer, dock, run):

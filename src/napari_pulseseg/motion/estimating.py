@@ -1,11 +1,12 @@
 """Everything that the automatic model needs to know of a stretch of a movie."""
 
+import itertools
 from dataclasses import replace
 
 import numpy as np
 
 from ..imaging.compiled import Floats, Integers
-from ..imaging.filters import noise_gain
+from ..imaging.filters import maximum, noise_gain
 from ..imaging.grid import Grid
 from ..imaging.progress import checkpoint
 from ..imaging.resampling import Factors, blur, enlarge, shrink
@@ -127,12 +128,15 @@ def _floored(scene: Scene, samples: Samples) -> Floats:
     if not samples.camera.slack:
         return noise
     steps = np.zeros(scene.baseline.shape[1:], np.float32)
-    for channel in scene.baseline:
-        np.fmax(steps[:, 1:], np.abs(np.diff(channel, axis=1)), out=steps[:, 1:])
-        np.fmax(steps[..., 1:], np.abs(np.diff(channel, axis=2)), out=steps[..., 1:])
-    slack = np.float32(samples.camera.slack / NOISE_FACTOR) * shrink(
-        steps, scene.network.layout.factors
-    )
+    for channel, axis in itertools.product(scene.baseline, range(3)):
+        later = steps[(slice(None),) * axis + (slice(1, None),)]
+        # A shift in depth is the same length, and so a smaller share of a plane.
+        step = np.abs(np.diff(channel, axis=axis)) / np.float32(
+            max(scene.network.grid.steps[axis], 1)
+        )
+        np.fmax(later, step, out=later)
+    steepest = shrink(maximum(steps, (0, 1, 1)), scene.network.layout.factors)
+    slack = np.float32(samples.camera.slack / NOISE_FACTOR) * steepest
     return np.asarray(np.maximum(noise, slack))
 
 

@@ -16,6 +16,7 @@ _PATCH = 4  # pixels
 _NEAR, _WIDE = 6, 0.023  # sigmas, in pixels and in sides: a plain object is quiet inside
 _LAYERS = 7  # about a quarter of the samples, and odd, so that the median is a value that was seen
 _PAIRS = 7  # with fewer changes, one passing object would make a patch noisy
+_GAPS = 0.3  # of a patch: with more missing, it says nothing of the noise
 _CALM = 0.3  # this share of a patch's changes is taken to be noise alone
 
 
@@ -40,16 +41,14 @@ class Changes:
         def change(number: int, values: Floats) -> tuple[Floats, Floats]:
             other = samples[min(number + 1, len(samples) - 1)]
             step = respond(values, other, unchanged, (0,), False)
-            share = np.zeros(1, np.float32)
+            share = np.broadcast_to(np.float32(0), self._grid.shape)
             if samples.patchy:
                 share = shrink(np.isnan(values[0]).astype(np.float32), self.factors)
-            return shrink(step, self.factors, absolute=True), np.broadcast_to(
-                share, self._grid.shape
-            )
+            return shrink(step, self.factors, absolute=True), share
 
         steps, self._missing = map(np.stack, zip(*samples.map(change), strict=True))
         pairs = max(len(steps) - 1, 1)
-        steps, whole = steps[:pairs], (self._missing[:pairs] + self._missing[-pairs:]) < 0.3
+        steps, whole = steps[:pairs], (self._missing[:pairs] + self._missing[-pairs:]) < _GAPS
         rank = (_CALM * (whole.sum(axis=0, keepdims=True) - 1)).astype(int)
         calm = np.take_along_axis(np.sort(np.where(whole, steps, np.inf), axis=0), rank, 0)[0]
         self.noise: Floats = np.where(np.isfinite(calm), calm, 0)

@@ -29,7 +29,8 @@ _LANDMARKS, _STEPS, _SETTLED = 1500, 20, 0.003
 _OUTLIER, _SLACK = 3.0, 0.3  # median misfits, and cells: what is further off has moved by itself
 
 _TILES = 8  # along Y and X
-_VOTE = 0.02  # a tile's least change of misfit, as a share of its detail
+_VOTE, _MATCHED = 0.02, 0.5  # of a tile's detail: the least change of misfit, and the most left
+_BLANK = 0.02  # the detail that even an empty tile is taken to have
 _WIDE, _GROUPS = 0.4, 4  # a scene covers this share of the tiles, or this many separate places
 _DRIFT = 0.75  # pixels a frame: separate things that all go faster are in a flow
 
@@ -45,10 +46,9 @@ class Sketcher:
         known = np.isfinite(small)
         noise = noise_level(small, None if known.all() else known)
         noise *= noise_gain(small.shape, (0, _FINE, _FINE))
-        while (
-            self._detail(values).std() < _AUDIBLE * noise
-            and min(self.grid.shape[1:]) >= 2 * _LEAST_SIDE
-        ):
+        while min(self.grid.shape[1:]) >= 2 * _LEAST_SIDE:
+            if self._detail(values).std() >= _AUDIBLE * noise:
+                break
             cell, noise = 2 * cell, noise / 2
             self._set_cell(grid, cell)
         self._noise = noise
@@ -132,9 +132,11 @@ class Registrar:
         outside = np.isnan(moved)
         moved[outside] = sketch[outside]
         tile = (len(sketch), *(-(-n // _TILES) for n in sketch.shape[1:]))
-        detail = shrink(self._reference**2, tile)[0] + 0.02
+        detail = shrink(self._reference**2, tile)[0] + _BLANK
         stayed, went = (shrink((s - self._reference) ** 2, tile)[0] for s in (sketch, moved))
-        clear = (np.abs(stayed - went) > _VOTE * detail) & (np.fmin(stayed, went) < 0.5 * detail)
+        clear = (np.abs(stayed - went) > _VOTE * detail) & (
+            np.fmin(stayed, went) < _MATCHED * detail
+        )
         return Placing(pose, float(likeness), (np.sign(stayed - went) * clear).astype(int))
 
 
@@ -198,7 +200,10 @@ def _refine(
 
 @kernel
 def _take_step(system: Floats, width: int, motion: Floats) -> float:
-    """Solve the normal equations by elimination, and return the step's length."""
+    """Solve the normal equations by elimination, and return the step's length.
+
+    Numba's own solver takes seconds to compile.
+    """
     damping = 1e-3 * (system[1, 1] + system[2, 2]) + 1e-9  # stripes leave one direction open
     for a in range(4):
         system[a, a] += damping

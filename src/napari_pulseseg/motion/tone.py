@@ -99,7 +99,7 @@ def _levels(frames: Sequence[Frame]) -> Levels:
     lows, highs = zip(*(frame.extremes() for frame in frames), strict=True)
     black, white, middle = min(lows), max(highs), frames[len(frames) // 2]
     places = np.unravel_index(scattered(math.prod(middle.shape)), middle.shape)
-    some = middle.pixels[:, *places].astype(float)
+    some = np.array([channel[places] for channel in middle.pixels], float)
     some = some[:, np.isfinite(some).all(axis=0) & (middle.area is None or middle.area[places])]
     low, high = np.quantile(some, (0.001, 0.999), method="nearest") if some.size else (0, 0)
     if high > low:

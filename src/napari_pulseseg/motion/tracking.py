@@ -114,6 +114,7 @@ def _distance(a: Floats, b: Floats, steps: Floats) -> float:
 def _fragments(
     tracks: Array, hosts: Integers, count: int, steps: Floats
 ) -> tuple[Integers, Integers]:
+    """Return the young tracks that share a piece with an elder, and are slight or go its way."""
     eldest, wholes = np.full(count, -1), np.full(len(tracks), -1)
     rest = np.zeros(3)
     for n in range(len(tracks)):  # they are in order of birth
@@ -126,8 +127,8 @@ def _fragments(
         speed = _distance(whole["velocity"], rest, steps)
         along = _distance(part["velocity"], whole["velocity"], steps) < _ALONG * speed
         slight = min(part["size"], whole["size"]) < ALIKE * max(part["size"], whole["size"])
-        young = part["seen"] < _YOUNG and (along or (slight and part["born"] > 0))
-        if young or (part["seen"] < _FLEETING and part["born"] > 0):
+        young = part["seen"] < (_YOUNG if part["parent"] or slight else _FLEETING + 2)
+        if (young and along) or (part["born"] and part["seen"] < (_YOUNG if slight else _FLEETING)):
             wholes[n] = eldest[hosts[n]]
     parts = np.flatnonzero(wholes >= 0)
     return parts, wholes[parts]
@@ -156,6 +157,7 @@ def _take_whole(
 def _take_shares(
     tracks: Array, members: Integers, rows: Floats, found: Floats, renewed: Mask
 ) -> None:
+    """Note what each member of a shared piece was given, and whether its shape still fits."""
     for m in range(len(members)):
         n, row = members[m], rows[m]
         track, given = tracks[n], row[touching.GIVEN]
@@ -165,9 +167,8 @@ def _take_shares(
         covered = row[touching.ALONE] < _COVERED * track["size"]
         track["hidden"] = (track["hidden"] + 1) * covered
         shrunk = row[touching.COVERED] < _MISFIT * track["size"]
-        renewed[n] = not covered and (
-            shrunk or row[touching.FITTED] > (1 + _MISFIT) * track["size"]
-        )
+        grown = row[touching.FITTED] > (1 + _MISFIT) * track["size"]
+        renewed[n] = (shrunk or grown) and not covered
 
 
 @kernel
