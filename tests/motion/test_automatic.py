@@ -133,7 +133,7 @@ def test_a_pose_fetches_what_interpolation_gives(seed, narrow_bands):
     expected = ndi.map_coordinates(source, np.moveaxis(places, -1, 0), order=1, mode="nearest")
     beyond = np.maximum(-places, places - np.subtract(grid.shape, 1)).max(axis=-1)
     found = pose.fetch(source[None], grid.shape)[0]
-    assert found[beyond < 0.3] == pytest.approx(expected[beyond < 0.3], abs=0.1)
+    assert found[beyond < 0.1] == pytest.approx(expected[beyond < 0.1], abs=0.1)
     assert np.isnan(found[beyond > 0.7]).all()
 
 

@@ -24,6 +24,15 @@ def test_the_default_gives_labels_and_tracks_in_the_layers_units(viewer, dock, r
     assert tracks.features["speed"].to_numpy()[1:] == pytest.approx(1, abs=0.1)
     notes = labels.metadata["pulseseg"]
     assert (notes["interval"], notes["time_unit"]) == (2, "second")
+    assert widget.status.value == "Found 1 track; speeds are in µm per second."
+
+
+@pytest.mark.parametrize("scale", [(1, 1, 1), (30, 0.5, 0.5)])
+def test_tracks_are_drawn_at_the_frame_on_show_in_any_unit_of_time(viewer, dock, run, scale):
+    viewer.add_image(movie(), scale=scale, units=("min", "um", "um"))
+    tracks = run(dock("motion"))
+    viewer.dims.set_current_step(0, 7)
+    assert tracks.current_time == pytest.approx(7)
 
 
 def test_a_second_run_reuses_the_layers_and_may_find_nothing(viewer, dock, run):

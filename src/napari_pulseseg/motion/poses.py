@@ -10,6 +10,7 @@ from ..imaging.compiled import Floats, kernel
 from ..imaging.grid import Grid
 from ..imaging.threads import bands, spread
 
+_BEYOND = 0.2  # planes: the outermost stand for no more, as planes can differ a lot
 _STRAY = 0.1  # pixels: a row is moved in stretches, whose ends may lie this far from their place
 
 
@@ -85,7 +86,7 @@ def _fetch(
             i = m[2, 1] * y + m[2, 2] * middle + m[2, 3] - (count - 1) / 2
             low = min(max(math.ceil(-0.5 - i), 0), count)
             high = max(min(math.floor(width + 0.5 - i), count), low)
-            if not (-0.5 <= k <= depth - 0.5 and -0.5 <= j <= height - 0.5):
+            if not (-_BEYOND <= k <= depth - 1 + _BEYOND and -0.5 <= j <= height - 0.5):
                 high = low
             left = math.floor(i)
             a, b, c, d = _cubic(i - left)

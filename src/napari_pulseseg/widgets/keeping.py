@@ -126,6 +126,8 @@ class Delivery:
             for key, value in (result.geometry(self._source) | {"visible": True}).items():
                 if not _has(layer, key, value):  # setting any of these draws the layer afresh
                     setattr(layer, key, value)
+                    if key == "units":  # napari slices by the old ones until the scale is set
+                        layer.scale = layer.scale
             layer.metadata = {"pulseseg": self._metadata}
             yield from result.fill(layer)
             if layer not in self._viewer.layers:

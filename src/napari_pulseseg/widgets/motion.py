@@ -47,6 +47,7 @@ class MotionWidget(LabellingWidget):
         extract = super().plan(
             source, functools.partial(tool, inspect=seen.append) if automatic else tool, keywords
         )
+        source.notes |= {"interval": source.interval, "time_unit": source.time_unit}
         layer, masked = self.layer.value, self.masked.value
         looks = tuple(layer.contrast_limits), layer.colormap, source.rgb
 
@@ -81,6 +82,8 @@ class MotionWidget(LabellingWidget):
         if not source.layer_axes.startswith("T") or len(source.layer_axes) > 4:
             rows = rows[:0]
             message += ", as labels only: napari's Tracks need T first, and 4 axes at most"
+        elif len(summary):
+            message += f"; speeds are in {source.unit} per {source.time_unit}"
         labelled = LabelsResult("motion", summary, source.placed_labels(labels))
         return Outcome([labelled, TracksResult("tracks", table, rows)], f"{message}.")
 

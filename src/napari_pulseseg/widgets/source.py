@@ -48,8 +48,8 @@ class Source:
         The keywords that lay a result layer on the input; and one that has all its axes.
     unit
         The symbol of the spacing's unit.
-    interval
-        The time between frames, in the unit of the T axis; 1 if there is none.
+    interval, time_unit
+        The time between frames, and the name of the T axis's unit.
     """
 
     def __init__(self, layer: Layer, axes: str, level: int, channel: int | None) -> None:
@@ -70,11 +70,11 @@ class Source:
         self.unit = f"{layer.units[self._axes.index('X')]:~P}".replace("pixel", "px")
         self.notes: dict[str, Any] = {"layer": layer.name, "level": level, "unit": unit}
         self._world, self._units = to_world(layer), layer.units
-        self.interval = 1.0
+        self.interval, self.time_unit = 1.0, "frame"
         if (time := self._axes.find("T")) >= 0:
             self.interval = float(abs(self._world[time, time]) * factors[time]) or 1.0
-            self.notes["interval"] = self.interval
-            self.notes["time_unit"] = str(layer.units[time]).replace("pixel", "frame")
+            bare = "frame" if self.interval == 1 else "time unit"
+            self.time_unit = str(layer.units[time]).replace("pixel", bare)
         self._full_shape = layer.data.shape[: layer.ndim]
 
     def stack(self) -> Stack:
