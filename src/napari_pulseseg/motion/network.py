@@ -94,7 +94,7 @@ class Network:
         sure = _limit(self.contrast, self.strictness, peaks, shrink(noise, layout.group), near)
         shares = _RIM_SHARE * math.sqrt(self.strictness), NOISE_FACTOR * self.strictness
         fields, sizes = (rim, noise, near), (layout.factors, layout.group)
-        drive, feeding = room or np.empty((2, *response.shape), np.float32)
+        drive, feeding = room or (np.empty_like(response), np.empty_like(response))
         rows = bands(depth * height, width)
         spread(lambda b: _drive(response, *fields, *shares, *sizes, b.start, b.stop, drive), rows)
         gaussian(drive, layout.feeding, out=feeding)  # F = R∗P
