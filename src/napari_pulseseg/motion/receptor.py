@@ -15,6 +15,7 @@ _UNEXPLAINED = np.float32(2.5)  # a departure counts up to this many times what 
 _COLOURED = 0.2  # of a departure: what a change of hue is at least
 _ATTACHED = 0.15  # the least share of a piece that is object, if the rest is its shadow
 _ALONE, _DOUBT = 0.05, 0.2  # the most pixels in shadows of nothing, and of objects without colour
+_STRETCH = 2**13  # pixels, which stay in the cache from one channel to the next
 _ZERO, _ONE = np.float32(0), np.float32(1)
 
 
@@ -33,7 +34,7 @@ def respond(
     out = np.empty(values.shape[1:], np.float32)
     seen, expected = (array.reshape(len(values), -1) for array in (values, baseline))
     gain, offset, flat = exposure.gain, exposure.offset, out.reshape(-1)
-    spans = bands(out.size, 0, 2**21)
+    spans = bands(out.size)
     if max(sigmas) > 0:
         # Blurring the difference lets the noise cancel. The baseline only lends its hue.
         expected = np.nan_to_num(expected)
@@ -92,11 +93,13 @@ def _stronger(a: np.float32, b: np.float32) -> np.float32:
 def _plain(
     seen: Floats, baseline: Floats, gain: Floats, offset: Floats, start: int, out: Floats
 ) -> None:
-    for c in range(len(seen)):
-        now, then, g, o = seen[c, start:], baseline[c, start:], gain[c], offset[c]
-        for i in range(len(out)):
-            change = _change(now[i], then[i], g, o)
-            out[i] = _stronger(out[i], change) if c else change
+    for first in range(0, len(out), _STRETCH):
+        part, at = out[first : first + _STRETCH], start + first
+        for c in range(len(seen)):
+            now, then, g, o = seen[c, at:], baseline[c, at:], gain[c], offset[c]
+            for i in range(len(part)):
+                change = _change(now[i], then[i], g, o)
+                part[i] = _stronger(part[i], change) if c else change
 
 
 @kernel
