@@ -63,7 +63,8 @@ def test_the_network_follows_its_equations(seed, narrow_bands):
         shrink(response, network.layout.factors, absolute=True),
         rng.random(shape) < 0.02,
     )
-    found = painted(network.fire(response, level, noise, missing.ravel()), shape) > 0
+    noises = noise, shrink(noise, network.layout.group)
+    found = painted(network.fire(response, level, noises, missing.ravel()), shape) > 0
     expected = pulses(network, response, noise) & ~missing
     assert 0.03 < expected.mean() < 0.5
     assert (found != expected).sum() <= 2

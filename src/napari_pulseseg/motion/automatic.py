@@ -16,6 +16,7 @@ from .pieces import Pieces
 from .poses import Pose
 from .sampling import Samples
 from .settings import Settings
+from .tone import Tone
 from .tracking import Tracker
 from .watching import Watcher
 
@@ -39,16 +40,16 @@ def working_bytes(channels: int) -> int:
 
 
 def extract(
-    read: Read, quantum: float, grid: Grid, settings: Settings, labels: Integers, before: int
+    read: Read, tone: Tone, grid: Grid, settings: Settings, labels: Integers, before: int
 ) -> tuple[int, list[Findings]]:
     """Fill a series' zeroed labels with the ids after one; return the last, and the estimates."""
     tracker, findings = Tracker(grid, settings.gap, settings.reach), []
     for window, times, camera in _stretches(read, len(labels), grid, settings):
         with share((1 - _SETTLING) * len(times) / len(labels)):
             with share(_ESTIMATING / (_ESTIMATING + len(times))):
-                samples = Samples(read, window, camera, quantum)
+                samples = Samples(read, window, camera, tone.quantum)
                 scene = estimate(samples, settings)
-                watcher = Watcher(scene, samples, settings)
+                watcher = Watcher(scene, samples, settings, tone.complete)
             findings.append(Findings(scene.network.radius, scene.smoothing, bool(camera.poses)))
             del samples, scene
             with share(1 - spent()):

@@ -78,22 +78,22 @@ class Network:
         self,
         response: Floats,
         level: Floats,
-        noise: Floats,
+        noises: tuple[Floats, Floats],
         missing: Mask,
         room: tuple[Floats, Floats] | None = None,
     ) -> Runs:
         """Return the pulses, which no missing pixel gives.
 
-        `level` is each cell's mean size of response, and `noise` what that is on bare ground.
-        `room` is two volumes to work in; the first may be the response.
+        `level` is each cell's mean size of response, and `noises` what that is on bare ground, in
+        cells and in wide cells. `room` is two volumes to work in; the first may be the response.
         """
         layout, (depth, height, width) = self.layout, response.shape
         rim = maximum(level, layout.rim)
         peaks = shrink(rim, layout.group)
         near = maximum(peaks, layout.near)
-        sure = _limit(self.contrast, self.strictness, peaks, shrink(noise, layout.group), near)
+        sure = _limit(self.contrast, self.strictness, peaks, noises[1], near)
         shares = _RIM_SHARE * math.sqrt(self.strictness), NOISE_FACTOR * self.strictness
-        fields, sizes = (rim, noise, near), (layout.factors, layout.group)
+        fields, sizes = (rim, noises[0], near), (layout.factors, layout.group)
         drive, feeding = room or (np.empty_like(response), np.empty_like(response))
         rows = bands(depth * height, width)
         spread(lambda b: _drive(response, *fields, *shares, *sizes, b.start, b.stop, drive), rows)

@@ -50,5 +50,11 @@ class Scene:
     ) -> tuple[Runs, Floats]:
         """Return the pulses, and each cell's mean departure."""
         level = shrink(response, self.network.layout.factors, absolute=True)
-        noise = self.noise + np.float32(more_noise) if more_noise else self.noise
-        return self.network.fire(response, level, noise, missing, room), level
+        noises = self.noise, self._wide_noise
+        if more_noise:
+            noises = noises[0] + np.float32(more_noise), noises[1] + np.float32(more_noise)
+        return self.network.fire(response, level, noises, missing, room), level
+
+    @cached_property
+    def _wide_noise(self) -> Floats:
+        return shrink(self.noise, self.network.layout.group)

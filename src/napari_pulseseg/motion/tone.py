@@ -24,6 +24,7 @@ class Tone:
     blacks: Floats
     gains: Floats
     quantum: float = 0.0  # the least step of the noise: one photon, or one grey level
+    complete: bool = False  # no pixel can be missing
     noises: tuple[float, ...] = ()  # if there are hot pixels, which would move against a drift
 
     @classmethod
@@ -48,8 +49,11 @@ class Tone:
         for channel, noise in zip(values, noises, strict=True):
             remove_spikes(channel, noise)
         spiky = (np.abs(values - before) > 0).sum() >= _SPIKES
+        complete = middle.pixels.dtype.kind != "f" and middle.area is None
         quantum = float((quanta * weights).max())
-        return cls(blacks, tone.gains * weights, quantum, tuple(noises * weights) * bool(spiky))
+        return cls(
+            blacks, tone.gains * weights, quantum, complete, tuple(noises * weights) * bool(spiky)
+        )
 
     def read(self, frame: Frame) -> Floats:
         """Return (C, Z, Y, X) in float32, and NaN where a pixel is missing."""

@@ -24,7 +24,8 @@ _LEEWAY = 1.4  # a frame's noise is measured roughly
 class Watcher:
     """Finds what moves in the frames of one stretch of time."""
 
-    def __init__(self, canvas: Scene, samples: Samples, settings: Settings) -> None:
+    def __init__(self, canvas: Scene, samples: Samples, settings: Settings, complete: bool) -> None:
+        self._complete = complete  # no frame can have missing pixels
         grid, sketcher = samples.camera.grid, samples.camera.sketcher
         self.grid, self._least_size = grid, settings.least_size
         self._canvas, self._home = canvas, samples.home
@@ -43,7 +44,8 @@ class Watcher:
         scene, fitted, pose = self._meet(values)
         # A blurred or faded frame fits less well everywhere, and needs higher thresholds.
         more_noise = self._noise_gain * max(fitted.noise - _LEEWAY * self._noise, 0)
-        response, missing = scene.respond(values, fitted), find_missing(values)
+        response = scene.respond(values, fitted)
+        missing = np.zeros(0, bool) if self._complete else find_missing(values)
         # Working in the frame's own arrays keeps the work in the cache.
         fired, level = scene.fire(response, missing, more_noise, room=(response, values[0]))
         runs, count = tidy(fired, level, missing, scene.network, self._least_size)

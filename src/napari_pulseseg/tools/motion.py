@@ -159,7 +159,7 @@ def extract_motion(
         tone = Tone.estimate([stack.read(index) for index in stack.sample(frames)])
         last, findings = automatic.extract(
             lambda time: tone.read(stack.read(frames[time])),
-            tone.quantum,
+            tone,
             grid,
             settings,
             out,
