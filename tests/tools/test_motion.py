@@ -139,6 +139,13 @@ def test_objects_that_go_one_way_on_plain_ground_are_not_drift(paths, radius):
     assert_finds(*film(paths, radius, texture=0))
 
 
+@pytest.mark.parametrize("noise", [0, 3])
+@pytest.mark.parametrize("shape", [(30, 60), (40, 40), (64, 80)])
+def test_one_object_in_a_small_picture_is_not_drift(shape, noise):
+    path = line((shape[0] / 2, 8), (shape[0] / 2, shape[1] - 8), 10)
+    assert_finds(*film([path], 6, shape=shape, texture=0, noise=noise), 0.9)
+
+
 def test_an_object_may_fill_most_of_the_picture():
     path = np.r_[np.full((20, 2), np.nan), line((60, -40), (60, 200), 12)]
     assert_finds(*film([path], 60, texture=20, light=120))

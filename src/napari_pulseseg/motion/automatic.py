@@ -36,7 +36,7 @@ class Findings(NamedTuple):
 
 def working_bytes(channels: int) -> int:
     """Return about the most that a pixel of one large frame needs."""
-    return 160 + 64 * channels
+    return 48 + 64 * channels
 
 
 def extract(

@@ -32,6 +32,7 @@ _TILES = 8  # along Y and X
 _VOTE, _MATCHED = 0.02, 0.5  # of a tile's detail: the least change of misfit, and the most left
 _BLANK = 0.02  # the detail that even an empty tile is taken to have
 _WIDE, _GROUPS = 0.4, 4  # a scene covers this share of the tiles, or this many separate places
+_SPAN = 0.85  # of the tiles along one side: what a scene reaches across, and one object does not
 _DRIFT = 0.75  # pixels a frame: separate things that all go faster are in a flow
 
 
@@ -137,6 +138,7 @@ class Registrar:
         clear = (np.abs(stayed - went) > _VOTE * detail) & (
             np.fmin(stayed, went) < _MATCHED * detail
         )
+        clear &= detail > 2 * _BLANK  # or an object would vote where it has gone, too
         return Placing(pose, float(likeness), (np.sign(stayed - went) * clear).astype(int))
 
 
@@ -144,8 +146,12 @@ def scene_moves(placings: Sequence[Placing], speed: float) -> bool:
     """Tell from some frames, and their steady speed, whether the camera or stage moves."""
     votes = [placing.votes for placing in placings]
     telling = [v for v in votes if (v > 0).sum() > 2 * (v < 0).sum()]
-    widths = [(v > 0).mean() for v in telling]
-    if sum(width >= _WIDE for width in widths) >= min(2, len(votes)):
+    spans = [np.ptp(np.nonzero(v > 0), axis=1).max() + 1 for v in telling]
+    wide = [
+        (v > 0).mean() >= _WIDE and n >= _SPAN * max(v.shape)
+        for v, n in zip(telling, spans, strict=True)
+    ]
+    if sum(wide) >= min(2, len(votes)):
         return True
     groups = [ndi.label(v > 0, np.ones((3, 3)))[1] for v in telling]
     return speed < _DRIFT and sum(count >= _GROUPS for count in groups) > len(votes) / 3
