@@ -1,7 +1,8 @@
 """One image or volume as it was read, and its conversion to the papers' grey levels."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -9,6 +10,13 @@ from .compiled import Array, Floats, Mask
 from .threads import bands, spread
 
 LUMINANCE = (0.299, 0.587, 0.114)  # Rec. 601, as in MATLAB, which the papers used
+
+_Item = TypeVar("_Item")
+
+
+def evenly(items: Sequence[_Item], most: int) -> list[_Item]:
+    """Return some of the items, from the first to the last."""
+    return [items[round(n)] for n in np.linspace(0, len(items) - 1, min(most, len(items)))]
 
 
 @dataclass(frozen=True)

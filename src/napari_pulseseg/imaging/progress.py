@@ -71,13 +71,11 @@ def checkpoint(done: float = 0.0) -> None:
     if (part := _current.get()) is None:
         return
     run = part.run
-    if run.abandoned:
-        raise Cancelled
-    if run.report is None:
-        return
     with run.lock:
         if run.abandoned:
             raise Cancelled
+        if run.report is None:
+            return
         step = max(0.0, done * part.size - part.spent)
         part.spent += step
         while part.parent:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..imaging.compiled import Floats
+from ..imaging.frames import evenly
 from ..imaging.grid import Grid
-from .frames import SAMPLES, Read, evenly, map_frames
+from .frames import SAMPLES, Read, map_frames
 from .poses import Pose
 from .registration import Placing, Registrar, Sketcher, scene_moves
 from .settings import Register

@@ -52,7 +52,7 @@ def _first_scene(samples: Samples, changes: Changes, settings: Settings) -> Scen
     """Smooth until what departs from the quiet baseline stands clear of the noise."""
     grid, unchanged = samples.grid, Exposure.unchanged(samples.channels)
     baseline, network = changes.baseline(), Network(grid, _RADIUS, 1.0, settings.beta)
-    factors, cells = network.layout[:2]
+    factors, cells = network.layout.factors, network.layout.cells
     pattern = blur(_regridded(changes.noise, changes.factors, grid, factors), cells.pixels(3))
     tried: list[tuple[float, Scene]] = []
     for smoothing in _SMOOTHINGS if settings.smoothing is None else [settings.smoothing]:

@@ -92,13 +92,9 @@ def _fit(
             count += np.isfinite(x[count] + y[count])
             even = count if n < _EVEN else even
         g, o = _first_guess(x, y, even, count, room)
-        deviation, as_it_is = (
-            _deviation(x, y, even, g, o, room),
-            _deviation(x, y, even, 1.0, 0.0, room),
-        )
-        if (
-            2 * as_it_is < deviation
-        ):  # an object covers most of the picture, and the medians are its
+        deviation = _deviation(x, y, even, g, o, room)
+        as_it_is = _deviation(x, y, even, 1.0, 0.0, room)
+        if 2 * as_it_is < deviation:  # an object covers most of the picture: the medians are its
             g, o, deviation = 1.0, 0.0, as_it_is
         for _ in range(2):
             g, o = _polish(x[:count], y[:count], g, o, max(deviation, quantum))

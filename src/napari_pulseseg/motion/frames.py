@@ -1,9 +1,7 @@
-"""Choosing frames, and working on a few at a time."""
+"""Working on a few frames at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
-
-import numpy as np
 
 from ..imaging.compiled import Floats
 from ..imaging.grid import Grid
@@ -14,11 +12,6 @@ _Result = TypeVar("_Result")
 
 SAMPLES = 32
 _BUSY_PIXELS = 2**23  # in the frames that are worked on at once
-
-
-def evenly(items: Sequence[int], most: int) -> list[int]:
-    """Return some of the items, from the first to the last."""
-    return [items[round(n)] for n in np.linspace(0, len(items) - 1, min(most, len(items)))]
 
 
 def batches(items: Sequence[int], grid: Grid) -> Iterator[Sequence[int]]:

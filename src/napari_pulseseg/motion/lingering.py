@@ -32,7 +32,7 @@ _RESTLESS, _COVERED = 0.4, 0.15  # the least shares of a core: of its border, an
 
 def without_cores(scene: Scene, samples: Samples, levels: Floats) -> Scene | None:
     """Return a better scene if there is one. `levels` are the samples' departures in each cell."""
-    factors, cells = scene.network.layout[:2]
+    factors, cells = scene.network.layout.factors, scene.network.layout.cells
     picture = np.stack([shrink(channel, factors) for channel in scene.baseline])
     ground = np.stack([_ground(channel) for channel in picture])
     relief = respond(picture, ground, Exposure.unchanged(len(picture)), (0,), False)

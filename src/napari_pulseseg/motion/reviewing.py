@@ -27,7 +27,7 @@ def review(scene: Scene, samples: Samples, changes: Changes, levels: Floats) -> 
     is filled with each sample's mean departure in each cell, with its usual sign.
     """
     network = scene.network
-    factors, cells = network.layout[:2]
+    factors, cells = network.layout.factors, network.layout.cells
     marks = np.zeros((len(samples), *cells.shape), np.uint8)
     reach = np.array(cells.whole(max(min(cells.steps[1:]), 2)))
 

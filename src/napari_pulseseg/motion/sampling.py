@@ -6,9 +6,10 @@ from typing import TypeVar
 import numpy as np
 
 from ..imaging.compiled import Floats
+from ..imaging.frames import evenly
 from . import exposure
 from .camera import Camera
-from .frames import SAMPLES, Read, evenly, map_frames
+from .frames import SAMPLES, Read, map_frames
 from .statistics import known_median, scattered
 
 _Result = TypeVar("_Result")

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..imaging import threads
 from ..imaging.compiled import Array, Floats
-from ..imaging.frames import Frame
+from ..imaging.frames import Frame, evenly
 from ..imaging.grid import Grid
 from .axes import Content, resolve
 from .memory import require_memory
@@ -89,8 +89,7 @@ class Stack:
     def sample(self, frames: list[Index]) -> list[Index]:
         """Return a few of a series' frames, from the first to the last."""
         fitting = _SAMPLE_PIXELS // math.prod(self.volume_shape)
-        count = min(int(np.clip(fitting, *_SAMPLE_FRAMES)), len(frames))
-        return [frames[round(n)] for n in np.linspace(0, len(frames) - 1, count)]
+        return evenly(frames, int(np.clip(fitting, *_SAMPLE_FRAMES)))
 
     def read(self, index: Index) -> Frame:
         """Load one frame."""
