@@ -1,10 +1,12 @@
 from . import published
 from .imaging.progress import Cancelled
 from .legion.oscillators import Oscillations
+from .matching.confidence import ConfidenceModel
 from .pcnn.trace import Trace
 from .skeleton.result import Skeleton
 from .tools.adjacency import adjacency_graph
 from .tools.inspecting import Inspection
+from .tools.matching import fit_confidence, match_template
 from .tools.measuring import measure, measure_tracks
 from .tools.motion import extract_motion
 from .tools.objects import segment_objects
@@ -12,6 +14,7 @@ from .tools.regions import RegionHierarchy, region_hierarchy, segment_regions
 
 __all__ = [
     "Cancelled",
+    "ConfidenceModel",
     "Inspection",
     "Oscillations",
     "RegionHierarchy",
@@ -19,6 +22,8 @@ __all__ = [
     "Trace",
     "adjacency_graph",
     "extract_motion",
+    "fit_confidence",
+    "match_template",
     "measure",
     "measure_tracks",
     "published",

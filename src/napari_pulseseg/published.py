@@ -1,7 +1,7 @@
 """Each paper's own model with its own parameters, for whoever must reproduce or cite it."""
 
-from .tools.matching import match_template
 from .tools.oscillators import oscillate
+from .tools.published_matching import match_template
 from .tools.published_motion import extract_motion
 from .tools.published_objects import segment_objects
 from .tools.published_regions import segment_regions

@@ -108,12 +108,17 @@ class Levels:
         out = np.empty(frame.shape, np.float32) if out is None else out
         pixels = frame.pixels
         if len(pixels) > 1 or pixels.dtype.kind == "f" or frame.area is not None or self.black:
-            return self.convert(frame, _luminance if frame.rgb else _mean, out, white)
+            return self.convert(frame, grey_recipe(frame.rgb), out, white)
         # Plain grey levels need no temporary arrays, which would take most of the time.
         gain = np.float64(white / self.white)
         large_bands = bands(frame.shape[1], pixels[:, :, 0].size // 16)
         spread(lambda rows: np.multiply(pixels[0, :, rows], gain, out[:, rows]), large_bands)
         return out
+
+
+def grey_recipe(rgb: bool) -> Callable[[Floats], Floats]:
+    """Return what mixes channels into grey."""
+    return _luminance if rgb else _mean
 
 
 def _mean(channels: Floats) -> Floats:

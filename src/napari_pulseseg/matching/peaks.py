@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..imaging.compiled import Floats, Integers, Mask, kernel
+from ..imaging.compiled import Array, Floats, Integers, Mask, kernel
 from ..imaging.threads import bands, spread
 
 
@@ -15,8 +15,19 @@ def best_places(scores: Floats, shape: tuple[int, ...], count: int | None) -> In
         spread(lambda rows: _peaks(scores, rows.start, rows.stop), bands(*scores.shape))
     )
     peaks = peaks[np.argsort(-scores[tuple(peaks.T)], kind="stable")]
-    claimed = np.zeros(scores.shape, bool)
-    return peaks[_unclaimed(peaks, (shape[0] - 1) // 2, (shape[1] - 1) // 2, claimed)][:count]
+    return peaks[apart(peaks, np.diag((np.array(shape) - 1) // 2 + 0.5))][:count]
+
+
+def apart(places: Array, claims: Floats) -> Mask:
+    """Keep each place, best first, unless it lies in the claim of a better one that was kept.
+
+    A claim is a parallelogram around a place, whose two half sides are a matrix's columns.
+    """
+    if not len(places):
+        return np.zeros(0, bool)
+    pixels = np.rint(places - np.floor(places.min(axis=0))).astype(np.int64)
+    claims = np.array(np.broadcast_to(claims, (len(places), 2, 2)), float)
+    return _unclaimed(pixels, claims, np.zeros(pixels.max(axis=0) + 1, bool))
 
 
 def refine(scores: Floats, places: Integers) -> Floats:
@@ -51,12 +62,16 @@ def _peaks(scores: Floats, first: int, last: int) -> Integers:
 
 
 @kernel
-def _unclaimed(peaks: Integers, reach_y: int, reach_x: int, claimed: Mask) -> Mask:
-    kept = np.zeros(len(peaks), np.bool_)
-    for n in range(len(peaks)):
-        y, x = peaks[n, 0], peaks[n, 1]
-        if not claimed[y, x]:
-            kept[n] = True
-            top, left = max(y - reach_y, 0), max(x - reach_x, 0)
-            claimed[top : y + reach_y + 1, left : x + reach_x + 1] = True
+def _unclaimed(places: Integers, claims: Floats, claimed: Mask) -> Mask:
+    kept = np.zeros(len(places), np.bool_)
+    for n in range(len(places)):
+        y, x = places[n, 0], places[n, 1]
+        if claimed[y, x]:
+            continue
+        a, b, c, d = claims[n, 0, 0], claims[n, 0, 1], claims[n, 1, 0], claims[n, 1, 1]
+        kept[n], size = True, abs(a * d - b * c)
+        down, along = int(abs(a) + abs(b)), int(abs(c) + abs(d))
+        for i in range(max(-down, -y), min(down + 1, claimed.shape[0] - y)):
+            for j in range(max(-along, -x), min(along + 1, claimed.shape[1] - x)):
+                claimed[y + i, x + j] |= max(abs(d * i - b * j), abs(a * j - c * i)) <= size
     return kept

@@ -12,6 +12,7 @@ from ..imaging.threads import spread
 from .correlation import Correlator
 from .evidence import evidence
 from .network import Network
+from .painting import Painter
 from .peaks import best_places, refine
 from .trials import run_trials
 
@@ -57,7 +58,11 @@ def estimate(reference: Floats, sensed: Floats | None, training: Training) -> Ne
 
 
 def apply(
-    block: Floats, templates: Sequence[Floats], networks: Sequence[Network], count: int | None
+    block: Floats,
+    templates: Sequence[Floats],
+    networks: Sequence[Network],
+    count: int | None,
+    painters: Sequence[Painter | None],
 ) -> list[Array]:
     """Return each template's matches as rows of COLUMNS, best first. The halo is a template."""
     found: list[list[Array]] = [[] for _ in templates]
@@ -65,7 +70,8 @@ def apply(
         for shape in dict.fromkeys(template.shape for template in templates):
             alike = [n for n, template in enumerate(templates) if template.shape == shape]
             with share(len(alike) / len(templates) / len(block)):
-                matches = _match(plane, [templates[n] for n in alike], networks[alike[0]], count)
+                own = [templates[n] for n in alike]
+                matches = _match(plane, own, networks[alike[0]], count, painters[z])
             for n, rows in zip(alike, matches, strict=True):
                 found[n].append(np.insert(rows, 0, z, axis=1))
     merged = (np.concatenate(planes) for planes in found)
@@ -73,15 +79,22 @@ def apply(
 
 
 def _match(
-    plane: Floats, templates: Sequence[Floats], network: Network, count: int | None
+    plane: Floats,
+    templates: Sequence[Floats],
+    network: Network,
+    count: int | None,
+    paint: Painter | None,
 ) -> list[Array]:
     correlator = Correlator(plane, templates[0].shape)
 
     def match(template: Floats) -> Array:
         scores = correlator.scores(template)
+        middle = (np.array(template.shape) - 1) / 2
+        if paint is not None:
+            paint(middle, 1, scores)
         places = best_places(scores, template.shape, count)
         features = evidence(plane, template, scores, places)
-        centres = refine(scores, places) + (np.array(template.shape) - 1) / 2
+        centres = refine(scores, places) + middle
         confidence = network.confidence(features)
         return np.column_stack([centres, features[:, 0], confidence, features[:, 1:]])
 

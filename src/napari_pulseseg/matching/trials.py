@@ -23,12 +23,12 @@ def run_trials(
     source = reference if sensed is None else sensed
     shape = tuple(min(size, max(length // 2, 2), length) for length in reference.shape)
     window = tuple(min(max(WINDOW, 4 * size), length) for length in reference.shape)
-    origins = _textured_corners(source, window, 1 if window == source.shape else WINDOWS, rng)
+    origins = textured_corners(source, window, 1 if window == source.shape else WINDOWS, rng)
     found: list[tuple[Floats, Mask]] = [(np.empty((0, 3)), np.empty(0, bool))]
     for number, origin in enumerate(origins):
         checkpoint(number / len(origins))
         area = _cut(source, origin, window)
-        corners = _textured_corners(area, shape, len(range(number, count, len(origins))), rng)
+        corners = textured_corners(area, shape, len(range(number, count, len(origins))), rng)
         patches = [_cut(area, corner, shape) for corner in corners]
         if sensed is None:
             patches = [_degrade(patch, rng) for patch in patches]
@@ -52,7 +52,7 @@ def _cut(plane: Floats, corner: Integers, shape: tuple[int, ...]) -> Floats:
     return np.ascontiguousarray(plane[corner[0] :, corner[1] :][: shape[0], : shape[1]])
 
 
-def _textured_corners(
+def textured_corners(
     plane: Floats, shape: tuple[int, ...], count: int, rng: np.random.Generator
 ) -> Integers:
     """Return corners of random patches around pixels that differ from a neighbour."""

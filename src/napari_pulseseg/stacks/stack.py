@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..imaging import threads
-from ..imaging.compiled import Array, Floats
+from ..imaging.compiled import Array, Floats, Mask
 from ..imaging.frames import Frame, evenly
 from ..imaging.grid import Grid
 from .axes import Content, resolve
@@ -28,6 +28,8 @@ class Stack:
     ----------
     axes, shape
         The result's: the input's without the channel axis.
+    given_axes, available, channels
+        The input's own axes, its number of channels, and how many of them are used.
     frames
         Each frame's index along the I axes and then T, so that time runs fastest.
     series
@@ -61,7 +63,7 @@ class Stack:
         self.unit = min(self.spacing[1:])
         self.grid = Grid(self.volume_shape, tuple(step / self.unit for step in self.spacing))
 
-        available = lengths.get("C", 1)
+        self.given_axes, self.available = given, (available := lengths.get("C", 1))
         last = given.rstrip(".")[-1]
         self.rgb = channel is None and content != "labels" and last == "C" and available in (3, 4)
         chosen = slice(0, 3) if self.rgb else _checked_channel(channel, available)
@@ -92,15 +94,21 @@ class Stack:
         return evenly(frames, int(np.clip(fitting, *_SAMPLE_FRAMES)))
 
     def read(self, index: Index) -> Frame:
-        """Load one frame."""
-        pixels, area = self._reader(index), None
+        """Load one frame. What lies outside the mask is missing."""
+        frame, area = self.read_apart(index)
+        if area is None:
+            return frame
+        return Frame(frame.pixels, area if frame.area is None else area & frame.area, self.rgb)
+
+    def read_apart(self, index: Index) -> tuple[Frame, Mask | None]:
+        """Load one frame whole, and the mask beside it."""
+        pixels, known, area = self._reader(index), None, None
         if self._mask is not None:
             drawn = self._mask.read(index if self._mask.frame_columns else ()).pixels[0]
             area = (drawn != 0) & np.isfinite(drawn)
         if np.ma.isMaskedArray(pixels):
-            known = ~np.ma.getmaskarray(pixels).any(axis=0)
-            pixels, area = np.asarray(pixels), known if area is None else area & known
-        return Frame(pixels, area, self.rgb)
+            pixels, known = np.asarray(pixels), np.asarray(~np.ma.getmaskarray(pixels).any(axis=0))
+        return Frame(pixels, known, self.rgb), area
 
     def restore(self, volumes: Array) -> Array:
         """Turn (frame, Z, Y, X) into the input's order of axes."""

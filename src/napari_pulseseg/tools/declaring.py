@@ -6,7 +6,7 @@ import math
 import textwrap
 import typing
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, ParamSpec, TypeVar
@@ -48,6 +48,11 @@ class Parameter:
         return typing.get_args(self.kind) if typing.get_origin(self.kind) is Literal else ()
 
     @property
+    def is_range(self) -> bool:
+        """Whether it is a lowest and a highest number."""
+        return bool(self.kind == tuple[float, float])
+
+    @property
     def allowed(self) -> str:
         """The allowed values in words, or nothing if only the tool can tell."""
         if self.choices:
@@ -58,6 +63,8 @@ class Parameter:
             return "a positive number" if self.about.positive else "a number from 0 up"
         if self.about.limits:
             low, high = (f"{limit:,.12g}" for limit in self.about.limits)
+            if self.is_range:
+                return f"(lowest, highest), from {low} to {high}"
             return f"a {'whole ' * (self.kind is int)}number from {low} to {high}"
         return ""
 
@@ -70,6 +77,13 @@ class Parameter:
         if not self.allowed:
             return value
         complaint = f"{self.name} must be {self.allowed}, not {value!r}."
+        if self.is_range:
+            if not isinstance(value, tuple | list | np.ndarray) or np.shape(value) != (2,):
+                raise TypeError(complaint)
+            low, high = (replace(self, kind=float, optional=False).checked(end) for end in value)
+            if low > high:
+                raise ValueError(complaint)
+            return low, high
         kinds: dict[type, Any] = {bool: (bool, np.bool_), int: Integral, float: Real}
         wanted = kinds.get(self.kind, str)
         if not isinstance(value, wanted) or (isinstance(value, bool) and self.kind is not bool):

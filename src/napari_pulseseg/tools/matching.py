@@ -1,186 +1,217 @@
-"""Template matches, with a confidence from a neural network."""
+"""The automatic matcher, and the fitting of its confidence."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
 
-from ..imaging.compiled import Array, Floats
+from ..imaging.compiled import Floats
 from ..imaging.frames import Frame
-from ..imaging.progress import share
-from ..imaging.threads import spread
-from ..matching import sang
-from ..matching.network import Network
-from ..stacks.labelling import gather
+from ..matching import automatic, fitting
+from ..matching.candidates import Plane
+from ..matching.confidence import ConfidenceModel, shipped
+from ..matching.levels import prepared
+from ..matching.painting import Painter
+from ..matching.posing import Template
 from ..stacks.stack import Index, Stack
-from .declaring import About, Area, Axes, Channel, Progress, Seed, tool
+from .declaring import About, Axes, Channel, Picture, Progress, Seed, Spacing, tool
+from .templates import (
+    SMALLEST,
+    Count,
+    LeastConfidence,
+    ScoreMap,
+    flat,
+    least_confidence,
+    misfit,
+    read_pair,
+    read_templates,
+    tabulate,
+)
 
-SMALLEST = 3  # pixels: the side of Sobel's operator
-EVERY_COPY_CONFIDENCE = 0.5
+Model = Annotated[
+    ConfidenceModel | None,
+    About("One from `fit_confidence` or `ConfidenceModel.load`. Left out, it is the built-in one."),
+]
 
 
 @tool
 def match_template(
-    reference: Annotated[Any, About("The image to search. Colour gives its luminance.")],
+    reference: Picture,
     templates: Annotated[
-        Any, About("A grey or colour plane, or a list of them, at the reference's pixel size.")
+        Any,
+        About(
+            "One plane, or a list of them: grey, in colour, or with the reference's channels. NaN "
+            "and a masked array's hidden pixels are no part of a template."
+        ),
     ],
     *,
-    count: Annotated[
-        int | None,
+    count: Count = 1,
+    min_confidence: LeastConfidence = None,
+    angles: Annotated[
+        tuple[float, float] | None,
         About(
-            "How many places to give for each template and frame; None gives every copy.",
-            "Matches",
-            (1, 1_000_000),
+            "The lowest and highest turn of the template, in degrees, counter-clockwise as "
+            "displayed. From -180 to 180 is any.",
+            "Angles",
+            (-360, 360),
             plain=True,
-            none="every copy",
+            none="0",
         ),
-    ] = 1,
-    min_confidence: Annotated[
-        float | None,
+    ] = None,
+    scales: Annotated[
+        tuple[float, float] | None,
         About(
-            "Drops matches under this confidence. Left out, it drops none, except when every "
-            "copy is asked for, where it is 0.5.",
-            "Least confidence",
-            (0, 1),
+            "The lowest and highest enlargement of the template, beyond what the pixel sizes say.",
+            "Scales",
+            (0.01, 100),
             plain=True,
+            none="1",
         ),
     ] = None,
-    training_pair: Annotated[
-        tuple[Any, Any] | None,
+    spacing: Spacing = None,
+    template_spacing: Annotated[
+        Sequence[float] | None,
         About(
-            "Two registered planes, (reference, sensed), to train the network on. Left out, it "
-            "trains on degraded patches of the reference."
+            "The templates' two pixel sizes, in the unit of `spacing`. Left out, they are equal."
         ),
     ] = None,
-    training_matches: Annotated[
-        int, About("How many matches the network learns from.", "Training matches", (10, 100_000))
-    ] = 100,
-    patch_size: Annotated[
-        int | None,
-        About(
-            "The side of a training patch, in pixels. Left out, it is about the template's, and "
-            "for the paper's templates the paper's 36.",
-            "Training patch",
-            (4, 1024),
-        ),
-    ] = None,
-    hidden_units: Annotated[
-        int, About("The size of the network's middle layer.", "Hidden units", (1, 100))
-    ] = 5,
-    epochs: Annotated[
-        int, About("Passes of back-propagation over the matches.", "Epochs", (1, 1_000_000))
-    ] = 1000,
-    seed: Seed = 0,
+    confidence_model: Model = None,
+    inspect: ScoreMap = None,
     axes: Axes = None,
     channel: Channel = None,
-    mask: Area = None,
+    mask: Annotated[
+        Any,
+        About(
+            "The search area, in which a match's centre must lie: non-zero inside, shaped like "
+            "the reference without its channels, or like one frame."
+        ),
+    ] = None,
     progress: Progress = None,
 ) -> pd.DataFrame:
-    """Locate templates by edge-magnitude correlation, and judge each match as Sang et al. do.
+    """Locate templates, also across stains and sensors, or find every copy of them.
 
-    A 3-5-2 back-propagation network turns the correlation ρ, the signal-to-noise ratio and the
-    noise's correlation length into a confidence. Unrelated noise scores ρ = 0.78, so the score
-    alone is no measure of trust. A volume is searched plane by plane.
+    Edge orientations and grey levels are correlated, and a network turns the evidence at each
+    peak into a probability. With `count=1` it is the probability that this is the place, so a
+    duplicate lowers it; otherwise, that a copy lies here. A volume is searched plane by plane.
 
     Returns
     -------
     DataFrame
-        One row a place, best first: `template`, the sub-pixel position of its centre, `score`
-        (ρ), `confidence`, `angle` (0), `scale` (1), `snr` and `correlation_length`.
+        One row a place, surest first: `template`, the sub-pixel position of its centre, `score`
+        (the orientations' correlation), `confidence`, `angle` and `scale`.
 
     Examples
     --------
     >>> from skimage import data
-    >>> match_template(data.camera(), data.camera()[100:141, 200:251])[["y", "x"]].round()
-           y      x
-    0  120.0  225.0
+    >>> negative = 255 - data.camera()[100:141, 200:251]
+    >>> match_template(data.camera(), negative)[["y", "x", "confidence"]].round(1)
+           y      x  confidence
+    0  120.0  225.0         1.0
     """
-    stack = Stack(reference, axes, name="reference", channel=channel, mask=mask)
-    stack.require_memory(sang.WORKING_BYTES)
-    listed = templates if isinstance(templates, list | tuple) else [templates]
-    names = ["template"] if len(listed) == 1 else [f"template {n}" for n in range(len(listed))]
-    patches = [_template(t, name, stack, channel) for t, name in zip(listed, names, strict=True)]
-    if min_confidence is None:
-        min_confidence = EVERY_COPY_CONFIDENCE if count is None else 0
-    sizes = [patch_size or sang.patch_size_for(patch) for patch in patches]
-    pair = None if training_pair is None else _pair(training_pair, channel)
-    trained: dict[int, Network] = {}
-    for size in dict.fromkeys(sizes):
-        training = sang.Training(training_matches, size, hidden_units, epochs, seed)
-        with share(0.4 / len(set(sizes))):
-            if pair is not None:
-                trained[size] = _train_on_pair(pair, training)
-            elif (network := _train_on_reference(stack, training)) is not None:
-                trained[size] = network
+    stack = Stack(reference, axes, name="reference", channel=channel, spacing=spacing, mask=mask)
+    stack.require_memory(automatic.WORKING_BYTES * stack.channels, result=8 * bool(inspect))
+    model, frames = _model(confidence_model), read_templates(templates, stack, channel)
+    into = stack.spacing[1:]
+    own = into if template_spacing is None else _pixel_size(template_spacing, stack)
+    poses = angles or (0.0, 0.0), scales or (1.0, 1.0), own, into
+    # Channels are compared one by one only if both sides have them.
+    greys = [len(frame.pixels) != stack.channels for frame in frames.values()]
+    parts = [
+        _octaves(name, Template(_pixels(name, frame, grey), *poses), stack)
+        for (name, frame), grey in zip(frames.items(), greys, strict=True)
+    ]
+    least = least_confidence(count, min_confidence)
 
-    def search(index: Index) -> dict[str, Array]:
-        found = []
-        if trained.keys() == set(sizes):  # or the reference has no edges, and nothing can match
-            networks = [trained[size] for size in sizes]
-            found = sang.apply(stack.read(index).stretched(), patches, networks, count)
-        rows = np.concatenate([np.empty((0, len(sang.COLUMNS))), *found])
-        numbers = np.repeat(np.arange(len(found)), [len(matches) for matches in found])
-        table = {"template": numbers, **dict(zip(sang.COLUMNS, rows.T, strict=True))}
-        return {k: column[table["confidence"] >= min_confidence] for k, column in table.items()}
+    def search(index: Index, painters: Sequence[Painter | None]) -> list[Floats]:
+        frame, area = stack.read_apart(index)
 
-    with share(0.6):
-        table = gather(stack, spread(search, stack.frames, counted=True))
-    after = list(table).index("confidence") + 1
-    table.insert(after, "angle", 0.0)
-    table.insert(after + 1, "scale", 1.0)
-    return table
+        def plane(z: int, channels: int) -> Plane:
+            pixels = prepared(frame, z, channels < stack.channels)
+            return Plane(pixels, None if area is None else area[z], painters[z])
+
+        return automatic.match(plane, len(painters), parts, model, count, least)
+
+    return tabulate(stack, search, automatic.COLUMNS, inspect)
 
 
-def _plane(data: Any, name: str, channel: int | None) -> Frame:
-    """Read one grey or colour plane; `channel` applies if it has channels."""
-    shape = np.shape(data)
-    long = [length for length in shape if length != 1]
-    colour = len(long) == 3 and long[-1] in (3, 4)
-    if len(shape) < 2 or (len(long) > 2 and not colour):
-        raise ValueError(f"The {name} must be one grey or colour plane, not of shape {shape}.")
-    stack = Stack(data, name=name, channel=channel if colour else None)
-    return stack.read(stack.frames[0])
+@tool
+def fit_confidence(
+    reference: Annotated[Any, About("One plane, like those that will be searched.")],
+    sensed: Annotated[
+        Any, About("The same field, pixel for pixel, from the templates' stain, sensor or date.")
+    ],
+    *,
+    patch_size: Annotated[
+        int, About("The side of a patch, in pixels: about the templates'.", limits=(8, 1024))
+    ] = 48,
+    patches: Annotated[int, About("How many matches to learn from.", limits=(10, 10_000))] = 400,
+    confidence_model: Model = None,
+    seed: Seed = 0,
+    channel: Channel = None,
+    progress: Progress = None,
+) -> ConfidenceModel:
+    """Adapt the confidence in a place to a registered pair of your own.
 
+    Patches of `sensed` are searched for in `reference`, where their true places are known, and
+    the network's training goes on with the outcome. The confidence in copies stays as it was.
 
-def _template(data: Any, name: str, reference: Stack, channel: int | None) -> Floats:
-    frame = _plane(data, name, channel)
-    shape, room = frame.shape[1:], reference.volume_shape[1:]
-    if not all(SMALLEST <= side <= most for side, most in zip(shape, room, strict=True)):
+    Returns
+    -------
+    ConfidenceModel
+        For `match_template`. Keep it with `save(path)`, and read it with `ConfidenceModel.load`.
+
+    Examples
+    --------
+    >>> from skimage import data
+    >>> red, _, blue = data.immunohistochemistry()[:128, :128].transpose(2, 0, 1)
+    >>> model = fit_confidence(red, blue, patch_size=32, patches=20)
+    >>> match_template(red, blue[:33, :33], confidence_model=model)[["y", "x"]].round()
+          y     x
+    0  16.0  16.0
+    """
+    model, pair = _model(confidence_model), read_pair(reference, sensed, "two", channel)
+    if 2 * patch_size > min(pair[0].shape[1:]):
         raise ValueError(
-            f"The {name} is {shape[0]} × {shape[1]} pixels, but must be at least {SMALLEST} × "
-            f"{SMALLEST} and fit in the reference of {room[0]} × {room[1]}."
+            f"patch_size must be at most half the images' shorter side, "
+            f"{min(pair[0].shape[1:]) // 2}, not {patch_size}."
         )
-    patch: Floats = frame.stretched()[0]
-    if not sang.has_edges(patch):
-        raise ValueError(f"The {name} is flat: choose a patch with some detail.")
-    return patch
+    grey = len(pair[0].pixels) != len(pair[1].pixels)
+    first, second = (prepared(frame, 0, grey) for frame in pair)
+    if (fitted := fitting.fit(model, first, second, patch_size, patches, seed)) is None:
+        raise flat("reference or the sensed image")
+    return fitted
 
 
-def _train_on_reference(stack: Stack, training: sang.Training) -> Network | None:
-    """Train on the first plane with edges, looking from the middle of the stack on."""
-    middle = len(stack.frames) // 2
-    for index in stack.frames[middle:] + stack.frames[:middle]:
-        volume = stack.read(index).stretched()
-        for z in np.roll(range(len(volume)), -(len(volume) // 2)):
-            if (network := sang.estimate(volume[z], None, training)) is not None:
-                return network
-    return None
-
-
-def _pair(pair: tuple[Any, Any], channel: int | None) -> tuple[Floats, Floats]:
-    if not isinstance(pair, list | tuple) or len(pair) != 2:
-        raise TypeError("training_pair must be two images, (reference, sensed).")
-    reference, sensed = (_plane(p, "training_pair image", channel).stretched()[0] for p in pair)
-    if reference.shape != sensed.shape:
-        raise ValueError(
-            f"The images of training_pair must be registered, but their shapes are "
-            f"{reference.shape} and {sensed.shape}."
+def _model(given: ConfidenceModel | None) -> ConfidenceModel:
+    if not isinstance(given, ConfidenceModel | None):
+        raise TypeError(
+            f"confidence_model must come from fit_confidence or ConfidenceModel.load(path), "
+            f"not be {given!r}."
         )
-    return reference, sensed
+    return given or shipped()
 
 
-def _train_on_pair(pair: tuple[Floats, Floats], training: sang.Training) -> Network:
-    if (network := sang.estimate(*pair, training)) is None:
-        raise ValueError("An image of training_pair is flat: choose a pair with some detail.")
-    return network
+def _pixel_size(given: Sequence[float], reference: Stack) -> tuple[float, float]:
+    axes = "".join(letter for letter in reference.axes if letter in "YX")
+    try:
+        return Stack(np.ones((1, 1)), axes, spacing=given).spacing[1:]
+    except ValueError as error:
+        raise ValueError(f"template_{error}") from None
+
+
+def _pixels(name: str, frame: Frame, grey: bool) -> Floats:
+    pixels = prepared(frame, 0, grey)
+    if not any((np.abs(np.diff(pixels, axis=axis)) > 0).any() for axis in (1, 2)):
+        raise flat(name)
+    return pixels
+
+
+def _octaves(name: str, template: Template, reference: Stack) -> list[Template]:
+    """Return the template for each part of its scales at which it can be found."""
+    parts = template.octaves(SMALLEST, reference.volume_shape[1:])
+    if min(template.pixels.shape[1:]) < SMALLEST:
+        raise misfit(name, template.pixels.shape[1:], reference)
+    if not parts:
+        raise misfit(name, (template.extent * np.clip(1, *template.scales)).tolist(), reference)
+    return parts

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from magicgui.widgets import Widget
 from napari.layers import Image, Layer
 
-from ..tools import matching
+from ..tools import published_matching as matching
 from .base import Outcome, ToolWidget, Work, counted
 from .inputs import layer_box
 from .results import MatchesResult

@@ -1,0 +1,151 @@
+"""Train the confidence networks that ship with the package, on simulations alone."""
+
+import argparse
+import dataclasses
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import simulated_copies
+import simulated_pairs
+from scipy import ndimage as ndi
+from simulated_pairs import Random, between
+
+from napari_pulseseg.matching import confidence
+from napari_pulseseg.matching.automatic import claims, rivals
+from napari_pulseseg.matching.candidates import Plane, Search, find
+from napari_pulseseg.matching.examining import Examined, examine
+from napari_pulseseg.matching.features import of_copies
+from napari_pulseseg.matching.fitting import lesson
+from napari_pulseseg.matching.judging import Choice, Judge
+from napari_pulseseg.matching.peaks import apart
+from napari_pulseseg.matching.posing import Template
+
+PLACE_SCENES, COPY_SCENES, PATCHES = 6000, 6000, 10
+UNITS, PULL, STEPS = 24, 3.0, 600
+# Where a patch is seldom like another, so that only its own place is a copy.
+VARIED = {simulated_pairs.picture: 4, simulated_pairs.plots: 1, simulated_pairs.fibres: 1}
+
+
+def patch(
+    rng: Random, image: np.ndarray, centre: np.ndarray, sides: np.ndarray, posed: bool
+) -> Template | None:
+    """Cut a template, now and then with a mask; if `posed`, turned or scaled within a range."""
+    turn = between(rng, 5, 180) * (posed and rng.random() < 0.8)
+    zoom = between(rng, 1.05, 1.4) if posed and turn < 40 and rng.random() < 0.7 else 1.0
+    ranges = Template(image[None], (-turn, turn), (1 / zoom, zoom))
+    matrix = ranges.matrix(rng.uniform(-turn, turn), zoom ** rng.uniform(-1, 1))
+    offset = centre - matrix @ (sides - 1) / 2
+    pixels = ndi.affine_transform(image, matrix, offset, sides, order=1, cval=np.nan)
+    if rng.random() < 0.1:
+        radius = np.hypot(*(np.indices(sides).T / (sides - 1) * 2 - 1).T)
+        pixels[radius > rng.uniform(0.9, 1.2)] = np.nan
+    known = pixels[np.isfinite(pixels)]
+    if known.size < pixels.size / 2 or not np.ptp(known):
+        return None
+    return dataclasses.replace(ranges, pixels=pixels[None])
+
+
+def searched(rng: Random, copies: bool) -> list[tuple]:
+    """Search a simulated pair for some patches; return each search, its rivals and the truth."""
+    side = int(between(rng, 500, 1300) if rng.random() < 0.04 else between(rng, 130, 450))
+    kinds = VARIED if copies else simulated_pairs.KINDS
+    reference, sensed = simulated_pairs.pair(rng, (side, side), kinds)
+    reference = reference[:, : int(side * rng.uniform(0.6, 1))].copy()  # the rest is absent
+    width, posed = reference.shape[1], rng.random() < 0.1 and side < 500
+    twice = rng.random() < 0.04  # then either copy is as likely to be meant
+    whole = np.hstack([reference] * (1 + twice))
+    found = []
+    for _ in range(3 if posed else PATCHES // (1 + copies)):
+        size = between(rng, 10, 260) if rng.random() < 0.4 else between(rng, 28, 80)
+        stretch = between(rng, 0.5, 2) ** (np.array([1, -1]) * (rng.random() < 0.25))
+        sides = np.clip(size * stretch, 7, 0.8 * width).astype(int)
+        corner = rng.integers(0, side - sides + 1)
+        truth = corner + (sides - 1) / 2
+        if (template := patch(rng, sensed, truth, sides, posed)) is None:
+            continue
+        truths = truth + np.array([[0, 0], [0, width]])[: 1 + twice]
+        truths = truths if truth[1] < width else truths * np.nan
+        truths, area = rng.permutation(truths), None
+        if rng.random() < 0.15:
+            reach = between(rng, 6, 60)
+            middle = (
+                np.minimum(truth, np.array(whole.shape) - 1) + rng.uniform(-1.1, 1.1, 2) * reach
+            )
+            area = (np.abs(np.indices(whole.shape).T - middle) <= reach).all(axis=-1).T
+        plane, search = Plane(whole[None], area), Search.plan(template, copies)
+        if len(rough := find(plane, [search])[0]):
+            found.append((search, rivals(plane, search, rough), None, rough.places, truths))
+    return found
+
+
+def searched_for_objects(rng: Random) -> list[tuple]:
+    """Search a field of objects for one of them, or for one of another field."""
+    (image, other), centres, boxes = simulated_copies.field(rng)
+    source, truths, mode = image if rng.random() < 0.8 else other, centres, rng.random()
+    if mode < 0.08:
+        image, truths = simulated_pairs.pair(rng, image.shape, VARIED)[0], centres * np.nan
+    found = []
+    for n in rng.permutation(len(centres))[:2]:
+        sides = np.maximum(boxes[n] * rng.uniform(1.05, 1.6) + 2, 7).astype(int)
+        middle = (
+            np.rint(centres[n] + rng.normal(0, 0.02, 2) * sides - (sides - 1) / 2) + (sides - 1) / 2
+        )
+        template = patch(rng, source, middle, sides, rng.random() < 0.04)
+        if template is None or np.isnan(template.pixels).mean() > 0.3:
+            continue
+        plane, search = Plane(image[None]), Search.plan(template, True)
+        if len(rough := find(plane, [search])[0]):
+            later = examine(plane, search, rough[48:160]) if len(centres) > 16 else None
+            found.append((search, rivals(plane, search, rough), later, rough.places, truths))
+    return found
+
+
+def copy_lesson(
+    search: Search, best: Examined, later: Examined | None, places: float, truths: np.ndarray
+) -> Choice:
+    """Label the candidates that lie on an object; of several on one, only the highest is kept."""
+    found = best + later if later else best
+    found = found[apart(found.centres, claims(search, found.angles, found.scales))]
+    reach = max(3, 0.25 * search.lattice.template.side)
+    right = (np.linalg.norm(found.centres[:, None] - truths, axis=2) <= reach).any(axis=1)
+    return Choice(of_copies(found, best, places), right, exclusive=False)
+
+
+def place_lessons(seed: int) -> list[Choice]:
+    """Return one scene's lessons on finding the place."""
+    tried = searched(np.random.default_rng([0, seed]), False)
+    return [lesson(found, n, truths[0], s.lattice.factor) for s, found, _, n, truths in tried]
+
+
+def copy_lessons(seed: int) -> list[Choice]:
+    """Return one scene's lessons on finding every copy."""
+    rng = np.random.default_rng([1, seed])
+    tried = searched(rng, True) if seed % 4 == 0 else searched_for_objects(rng)
+    return [copy_lesson(*trial) for trial in tried]
+
+
+def trained(choices: list[Choice]) -> Judge:
+    """Train a network from random weights, and keep five decimals."""
+    judge = Judge.untrained(choices, UNITS, np.random.default_rng(0))
+    judge = judge.trained(choices, PULL, STEPS, stay=False)
+    return Judge(*(weights.round(5) for weights in dataclasses.astuple(judge)))
+
+
+def main() -> None:
+    """Write the weights."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", default=Path(confidence.__file__).with_suffix(".json"))
+    parser.add_argument("--share", type=float, default=1, help="of the scenes, for a quick try")
+    options, judges = parser.parse_args(), []
+    for lessons, scenes in ((place_lessons, PLACE_SCENES), (copy_lessons, COPY_SCENES)):
+        with ProcessPoolExecutor() as pool:
+            made = pool.map(lessons, range(int(scenes * options.share)), chunksize=20)
+            choices = [choice for scene in made for choice in scene]
+        print(f"{lessons.__name__}: {len(choices):,} searches")
+        judges.append(trained(choices))
+    confidence.ConfidenceModel(*judges).save(options.out)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,165 @@
+"""The places that are worth a close look, for many templates in one plane."""
+
+import functools
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage as ndi
+
+from ..imaging.compiled import Floats, Integers, Mask
+from ..imaging.progress import share
+from .painting import Painter
+from .peaks import apart
+from .posing import Lattice, Pose, Template, coarser
+from .sweeping import Peaks, Probe, sweep
+
+SIDE = 96  # pixels: a template of twice this side or more is matched on a shrunk reference
+CELLS = 28  # along a template's side, at least, in the rough search
+SHARES = np.array([12, 3, 2])  # of the first places, from orientation, grey and inverted grey
+_AT_ONCE = 32  # probes that share one description of the reference
+
+
+@dataclass(frozen=True)
+class Search:
+    """How one template is searched for: for its place, or for its copies."""
+
+    lattice: Lattice
+    cell: int
+    copies: bool
+
+    @classmethod
+    def plan(cls, template: Template, copies: bool) -> "Search":
+        """Choose the resolutions from the template's size at its smallest scale."""
+        least = template.scales[0]
+        side, narrow = template.side * least, template.extent.min() * least
+        factor = max(1, int(min(max(side / SIDE, template.grain), narrow / 12)))
+        cells = side / factor / CELLS  # pairs of pixels cost little even with half as many
+        cell = max(1, int(min(max(cells, min(2 * cells, 2)), narrow / factor / 6)))
+        return cls(Lattice(template, factor), cell, copies)
+
+    @property
+    def side(self) -> float:
+        """The template's smallest side, in the pixels that it is matched in."""
+        return self.lattice.template.side * self.lattice.template.scales[0] / self.lattice.factor
+
+    @property
+    def poses(self) -> list[Pose]:
+        """Those of the rough search."""
+        return self.lattice.every(max(self.cell, 2))
+
+    def probe(self, pose: Pose) -> Probe:
+        """Return the template for the rough search."""
+        narrow = self.lattice.template.extent.min() * self.lattice.scales[0] / self.lattice.factor
+        block = max(2, round(max(narrow / 5 * self.copies, 4) / self.cell))
+        most = 2**30 if self.copies else 2 * SHARES[0]
+        return Probe.of(self.lattice.at(pose).pixels, self.cell, block, most)
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Rough places, the most promising first, and what chance scores in their poses."""
+
+    centres: Floats
+    poses: Integers
+    deviations: Floats
+    places: float  # how many were tried, in pixels times poses
+
+    def __len__(self) -> int:
+        return len(self.centres)
+
+    def __getitem__(self, rows: slice) -> "Candidates":
+        return Candidates(self.centres[rows], self.poses[rows], self.deviations[rows], self.places)
+
+
+class Plane:
+    """A (C, Y, X) reference with NaN where it is unknown, where centres may lie, and its map."""
+
+    def __init__(
+        self, pixels: Floats, area: Mask | None = None, painter: Painter | None = None
+    ) -> None:
+        self.pixels, self.area, self.painter = pixels, area, painter
+        self._levels: dict[int, tuple[Floats, Mask]] = {}
+
+    def shrunk(self, factor: int) -> tuple[Floats, Mask]:
+        """Return the pixels and the area at a resolution. An empty area allows any place."""
+        if factor not in self._levels:
+            area = np.zeros((0, 0), bool) if self.area is None else self.area
+            for axis in range(2 * (factor > 1 and area.size > 0)):
+                area = np.logical_or.reduceat(area, range(0, area.shape[axis], factor), axis)
+            pixels = coarser(self.pixels, (factor, factor))
+            self._levels[factor] = pixels, np.ascontiguousarray(area)
+        return self._levels[factor]
+
+
+def find(plane: Plane, searches: Sequence[Search]) -> list[Candidates]:
+    """Sweep the plane for every template in every rough pose."""
+    found = [np.empty((0, 9)) for _ in searches]  # map, rarity, y, x, pose (2), deviations (2)
+    places = np.zeros(len(searches))
+    total = sum(len(search.poses) for search in searches)
+    for (factor, cell), batch in _batches(searches):
+        pixels, area = plane.shrunk(factor)
+        # Wide enough for each part of the area to hold a cell's centre.
+        wide = ndi.maximum_filter(area, cell | 1) if area.size and cell > 1 else area
+        paint = functools.partial(_paint, plane.painter, factor, cell) if plane.painter else None
+        with share(len(batch) / total):
+            swept = sweep(pixels, wide, [b[2] for b in batch], cell, paint)
+        for n, group in itertools.groupby(zip(batch, swept, strict=True), lambda it: it[0][0]):
+            rows = [found[n]]
+            for (_, pose, _), peaks in group:
+                rows.append(_rows(peaks, pose))
+                places[n] += min(peaks.cells * cell**2, area.sum() if area.size else math.inf)
+            found[n] = _thinned(np.concatenate(rows), searches[n])
+    return [_ordered(*it) for it in zip(found, searches, places, strict=True)]
+
+
+def _paint(painter: Painter, factor: int, cell: int, first: Floats, scores: Floats) -> None:
+    painter((first + 0.5) * factor - 0.5, factor * cell, scores)
+
+
+def _batches(
+    searches: Sequence[Search],
+) -> Iterator[tuple[tuple[int, int], list[tuple[int, Pose, Probe]]]]:
+    """Yield probes that can share a sweep, holding few at a time."""
+    waiting: dict[tuple[int, ...], list[tuple[int, Pose, Probe]]] = {}
+    for n, search in enumerate(searches):
+        for pose in search.poses:
+            probe = search.probe(pose)
+            key = (search.lattice.factor, search.cell, *probe.room)
+            waiting.setdefault(key, []).append((n, pose, probe))
+            if len(waiting[key]) == _AT_ONCE:
+                yield (key[0], key[1]), waiting.pop(key)
+    yield from (((key[0], key[1]), batch) for key, batch in waiting.items())
+
+
+def _rows(peaks: Peaks, pose: Pose) -> Floats:
+    kind, score = peaks.rows[:, :2].T
+    deviation = peaks.deviations[np.minimum(kind, 1).astype(int)]
+    rows = np.empty((len(kind), 9))
+    rows[:, 0], rows[:, 1] = kind, np.arctanh(np.minimum(score, 1) * 0.99) / (deviation + 1e-3)
+    rows[:, 2:4], rows[:, 4:6], rows[:, 6:8] = peaks.rows[:, 2:], pose, peaks.deviations
+    return rows
+
+
+def _thinned(rows: Floats, search: Search) -> Floats:
+    """Keep the best pose at each peak of each map, and note its turn."""
+    kept = []
+    for kind, portion in enumerate(SHARES):
+        own = rows[rows[:, 0] == kind]
+        own = own[np.argsort(-own[:, 1], kind="stable")]
+        if not search.copies:
+            own = own[: 40 * portion if len(search.poses) > 1 else 2 * portion]
+        own = own[
+            apart(own[:, 2:4], np.eye(2) * max(3, search.cell + 1, search.side / 5 * search.copies))
+        ]
+        own[:, 8] = (np.arange(len(own)) + 0.5) / (1 if search.copies else portion)
+        kept.append(own)
+    return np.concatenate(kept)
+
+
+def _ordered(rows: Floats, search: Search, places: float) -> Candidates:
+    rows = rows[np.argsort(rows[:, 8], kind="stable")]
+    rows = rows[apart(rows[:, 2:4], np.eye(2) * (search.cell + 0.5))]
+    return Candidates(rows[:, 2:4].copy(), rows[:, 4:6].astype(int), rows[:, 6:8], places)

@@ -1,0 +1,90 @@
+"""The confidence networks' inputs.
+
+They are part of the format of a stored model: a change here needs a new version of it.
+"""
+
+import numpy as np
+
+from ..imaging.compiled import Floats
+from .cues import CUES, UNSIGNED
+from .examining import Examined
+
+PLACE_INPUTS, COPY_INPUTS = 75, 70
+
+_GREY, _GRADIENT = CUES.index("grey"), CUES.index("soft_gradient")
+# Ratios of these cues' variances tell noise from structure, and so how much chance can score.
+_TEXTURE = np.array(
+    [
+        [CUES.index(name) for name in pair]
+        for pair in [
+            ("wide", "orientation"),
+            ("coarse", "orientation"),
+            ("magnitude", "orientation"),
+            ("coarse_gradient", "gradient"),
+        ]
+    ]
+).T
+_RANKS = (1, 4, 14)  # how like the best its followers are says how much copies differ
+
+
+def of_places(found: Examined, places: float) -> Floats:
+    """Describe each candidate for being the place: alone, and beside its rivals."""
+    strengths = _strengths(found)
+    order = np.sort(strengths, axis=0)
+    rival = np.where(strengths == order[-1], order[-2] if len(order) > 1 else 0, order[-1])
+    usual = order[(len(order) - 1) // 2] * (len(order) > 2)
+    return np.column_stack(
+        [
+            _alone(found, strengths, places),
+            np.arcsinh(strengths - rival),
+            np.arcsinh(strengths - usual),
+        ]
+    )
+
+
+def of_copies(found: Examined, best: Examined, places: float) -> Floats:
+    """Describe each candidate for being a copy: alone, and beside the best few, in their order."""
+    own, theirs = found.correlations, best.correlations
+    signed = slice(len(UNSIGNED), None)
+    own[:, signed] *= np.sign(theirs[0, signed].sum())  # copies share the best one's polarity
+    ranked = np.abs(theirs[np.minimum([0, *_RANKS], len(best) - 1)][:, [0, _GRADIENT, _GREY]])
+    power = found.sums[:, _GREY, 2] / found.areas / (best.sums[0, _GREY, 2] / best.areas[0] + 1e-30)
+    return np.column_stack(
+        [
+            _alone(found, _strengths(found), places),
+            own,
+            np.log(power + 1e-4),
+            found.profile[:, 0] / (best.profile[0, 0] + 1e-9),
+            np.tile(np.arctanh(0.99 * ranked).ravel(), (len(found), 1)),
+        ]
+    )
+
+
+def _strengths(found: Examined) -> Floats:
+    """Return each correlation on a scale where chance spreads about as far for any size."""
+    correlations = np.column_stack([found.correlations, np.sqrt(found.extras[:, 1:3].clip(0, 1))])
+    np.abs(correlations[:, len(UNSIGNED) :], out=correlations[:, len(UNSIGNED) :])
+    pixels = found.areas * found.extras[:, 0]
+    return np.asarray(np.arctanh(0.999 * correlations) * np.sqrt(pixels)[:, None] / 4)
+
+
+def _alone(found: Examined, strengths: Floats, places: float) -> Floats:
+    correlations, height = found.correlations, np.abs(found.profile[:, :1]) + 1e-9
+    main = np.arctanh(0.99 * correlations[:, [0, _GRADIENT, _GREY]])
+    variances = found.sums[..., 1:] + 1e-30
+    texture = np.log(variances[:, _TEXTURE[0]] / variances[:, _TEXTURE[1]]).reshape(len(found), -1)
+    chance = found.deviations + 1e-3
+    return np.column_stack(
+        [
+            np.arcsinh(strengths),
+            main,
+            np.arcsinh(np.abs(main[:, ::2]) / chance / 4),
+            np.log(chance * np.sqrt(found.areas)[:, None]),
+            np.log(found.areas),
+            np.full(len(found), np.log(places + 1)),
+            found.extras[:, [0, 3, 4]],
+            np.log(found.extras[:, 5] + 0.02),
+            (found.profile[:, 1:] / height).clip(-1, 1.5),
+            texture,
+        ]
+    )
