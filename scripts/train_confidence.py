@@ -75,54 +75,61 @@ def searched(rng: Random, copies: bool) -> list[tuple]:
             area = (np.abs(np.indices(whole.shape).T - middle) <= reach).all(axis=-1).T
         plane, search = Plane(whole[None], area), Search.plan(template, copies)
         if len(rough := find(plane, [search])[0]):
-            found.append((search, rivals(plane, search, rough), None, rough.places, truths))
+            found.append((search, rivals(plane, search, rough), rough.places, truths))
     return found
 
 
-def searched_for_objects(rng: Random) -> list[tuple]:
-    """Search a field of objects for one of them, or for one of another field."""
-    (image, other), centres, boxes = simulated_copies.field(rng)
-    source, truths, mode = image if rng.random() < 0.8 else other, centres, rng.random()
-    if mode < 0.08:
-        image, truths = simulated_pairs.pair(rng, image.shape, VARIED)[0], centres * np.nan
-    found = []
-    for n in rng.permutation(len(centres))[:2]:
-        sides = np.maximum(boxes[n] * rng.uniform(1.05, 1.6) + 2, 7).astype(int)
-        middle = (
-            np.rint(centres[n] + rng.normal(0, 0.02, 2) * sides - (sides - 1) / 2) + (sides - 1) / 2
-        )
+def object_lessons(rng: Random) -> list[Choice]:
+    """Search a field of objects for one of them, or another picture for it in vain."""
+    field = simulated_copies.field(rng)
+    image, source, truths = field.views[0], field.views[rng.random() < 0.12], field.centres
+    if rng.random() < 0.06:
+        image, truths = simulated_pairs.pair(rng, image.shape, VARIED)[0], truths * np.nan
+    # Anywhere on an object that differs from the template is as right as can be told.
+    reach = np.maximum(3, field.boxes.mean(axis=1) * (0.42 if field.varied else 0.2))
+    lessons = []
+    for n in rng.permutation(len(truths))[:2]:
+        sides = np.maximum(field.boxes[n] * between(rng, 1, 1.6) + rng.uniform(0, 5), 7).astype(int)
+        half = (sides - 1) / 2
+        middle = np.rint(field.centres[n] + rng.normal(0, 0.02, 2) * sides - half) + half
         template = patch(rng, source, middle, sides, rng.random() < 0.04)
         if template is None or np.isnan(template.pixels).mean() > 0.3:
             continue
         plane, search = Plane(image[None]), Search.plan(template, True)
         if len(rough := find(plane, [search])[0]):
-            later = examine(plane, search, rough[48:160]) if len(centres) > 16 else None
-            found.append((search, rivals(plane, search, rough), later, rough.places, truths))
-    return found
+            best = rivals(plane, search, rough)
+            later = [examine(plane, search, rough[48:200])] if rng.random() < 0.5 else []
+            lessons.append(copy_lesson(search, [best, *later], rough.places, truths, reach))
+    return lessons
 
 
 def copy_lesson(
-    search: Search, best: Examined, later: Examined | None, places: float, truths: np.ndarray
+    search: Search, batches: list[Examined], places: float, truths: np.ndarray, reach: np.ndarray
 ) -> Choice:
-    """Label the candidates that lie on an object; of several on one, only the highest is kept."""
-    found = best + later if later else best
+    """Label each object's first candidate, of those that don't overlap, as right."""
+    found = Examined.joined(batches)
     found = found[apart(found.centres, claims(search, found.angles, found.scales))]
-    reach = max(3, 0.25 * search.lattice.template.side)
-    right = (np.linalg.norm(found.centres[:, None] - truths, axis=2) <= reach).any(axis=1)
-    return Choice(of_copies(found, best, places), right, exclusive=False)
+    on = np.linalg.norm(found.centres[:, None] - truths, axis=2) <= reach
+    right = (on & (on.cumsum(axis=0) == 1)).any(axis=1)
+    features = of_copies(found, batches[0], places, search.lattice.template)
+    return Choice(features, right, exclusive=False)
 
 
 def place_lessons(seed: int) -> list[Choice]:
     """Return one scene's lessons on finding the place."""
     tried = searched(np.random.default_rng([0, seed]), False)
-    return [lesson(found, n, truths[0], s.lattice.factor) for s, found, _, n, truths in tried]
+    return [lesson(found, n, truths[0], s.lattice.factor) for s, found, n, truths in tried]
 
 
 def copy_lessons(seed: int) -> list[Choice]:
     """Return one scene's lessons on finding every copy."""
     rng = np.random.default_rng([1, seed])
-    tried = searched(rng, True) if seed % 4 == 0 else searched_for_objects(rng)
-    return [copy_lesson(*trial) for trial in tried]
+    if seed % 5:
+        return object_lessons(rng)
+    return [
+        copy_lesson(s, [found], n, truths, max(3, s.lattice.template.side / 5))
+        for s, found, n, truths in searched(rng, True)
+    ]
 
 
 def trained(choices: list[Choice]) -> Judge:

@@ -113,7 +113,11 @@ def _copies(
     least: float,
 ) -> Floats:
     found = best = rivals(plane, search, rough)
-    odds = latest = model._copy.log_odds(of_copies(best, best, rough.places))
+
+    def judged(some: Examined) -> Floats:
+        return model._copy.log_odds(of_copies(some, best, rough.places, search.lattice.template))
+
+    odds = latest = judged(best)
     seen = FIRST_COPIES
     wanted = 2 * count if count else math.inf
     floor = 0 if count and not least else min(least, _WORTH_GOING_ON)
@@ -121,7 +125,7 @@ def _copies(
         starts = range(seen, min(2 * seen, len(rough)), FIRST_COPIES)
         parts = spread(lambda n: examine(plane, search, rough[n : n + FIRST_COPIES]), starts)
         batch = Examined.joined(parts)
-        latest = model._copy.log_odds(of_copies(batch, best, rough.places))
+        latest = judged(batch)
         found, odds, seen = found + batch, np.concatenate([odds, latest]), 2 * seen
     order = np.argsort(-odds, kind="stable")
     claimed = claims(search, found.angles[order], found.scales[order])

@@ -8,8 +8,9 @@ import numpy as np
 from ..imaging.compiled import Floats
 from .cues import CUES, UNSIGNED
 from .examining import Examined
+from .posing import Template
 
-PLACE_INPUTS, COPY_INPUTS = 75, 70
+PLACE_INPUTS, COPY_INPUTS = 75, 87
 
 _GREY, _GRADIENT = CUES.index("grey"), CUES.index("soft_gradient")
 # Ratios of these cues' variances tell noise from structure, and so how much chance can score.
@@ -24,7 +25,8 @@ _TEXTURE = np.array(
         ]
     ]
 ).T
-_RANKS = (1, 4, 14)  # how like the best its followers are says how much copies differ
+_MAIN = [0, _GRADIENT, _GREY]
+_RANKS = (0, 1, 4, 14, 30)  # how like the best its followers are says how much copies differ
 
 
 def of_places(found: Examined, places: float) -> Floats:
@@ -42,22 +44,51 @@ def of_places(found: Examined, places: float) -> Floats:
     )
 
 
-def of_copies(found: Examined, best: Examined, places: float) -> Floats:
-    """Describe each candidate for being a copy: alone, and beside the best few, in their order."""
+def of_copies(found: Examined, best: Examined, places: float, template: Template) -> Floats:
+    """Describe each candidate for being a copy: alone, and beside the best few, in their order.
+
+    Like copies, such as letters, stand together above a gap; cells trail off with none.
+    """
     own, theirs = found.correlations, best.correlations
-    signed = slice(len(UNSIGNED), None)
-    own[:, signed] *= np.sign(theirs[0, signed].sum())  # copies share the best one's polarity
-    ranked = np.abs(theirs[np.minimum([0, *_RANKS], len(best) - 1)][:, [0, _GRADIENT, _GREY]])
+    signed, polarity = slice(len(UNSIGNED), None), np.sign(theirs[0, len(UNSIGNED) :].sum())
+    own[:, signed] *= polarity  # copies share the best one's
+    theirs[:, signed] *= polarity
+    ours, ranked = (np.arctanh(0.99 * c[:, _MAIN]) for c in (own, theirs))
+    ranked = np.vstack([-np.sort(-ranked, axis=0), np.zeros((2, len(_MAIN)))])
+    above = ranked[None, 1:] > ours[:, None] + 1e-9  # the first is often the template itself
+    floor = np.maximum(ranked[None, 2:], ours[:, None])
     power = found.sums[:, _GREY, 2] / found.areas / (best.sums[0, _GREY, 2] / best.areas[0] + 1e-30)
+    shared = np.append(ranked[np.minimum(_RANKS, len(ranked) - 1)], _plainness(template))
     return np.column_stack(
         [
             _alone(found, _strengths(found), places),
             own,
             np.log(power + 1e-4),
             found.profile[:, 0] / (best.profile[0, 0] + 1e-9),
-            np.tile(np.arctanh(0.99 * ranked).ravel(), (len(found), 1)),
+            np.arcsinh(4 * (ranked[1] - ours)),
+            np.log1p(above.sum(axis=1)),
+            np.sqrt((ranked[None, 1:-1] - floor).max(axis=1).clip(0)),  # the widest gap above it
+            np.sqrt((np.minimum(ranked[None, 1:-1], ours[:, None]) - ranked[2:]).max(1).clip(0)),
+            np.tile(shared, (len(found), 1)),
         ]
     )
+
+
+def _plainness(template: Template) -> Floats:
+    """Return the shares of a template's variance that a dome, and any rings, explain."""
+    steps = np.array(template.pixels.shape[1:]) // 64 + 1
+    grey = template.pixels[:, :: steps[0], :: steps[1]].sum(axis=0, dtype=float)
+    y, x = (np.linspace(-1, 1, length) for length in grey.shape)
+    known = np.isfinite(grey)
+    if not known.any():
+        return np.zeros(2)
+    radius, values = np.hypot(y[:, None], x)[known], grey[known] - grey[known].mean()
+    dome = np.exp(-2 * radius**2)
+    dome -= dome.mean()
+    rings = (radius * 5).astype(int)
+    ringed = (np.bincount(rings, values) ** 2 / np.maximum(np.bincount(rings), 1)).sum()
+    explained = np.array([(dome * values).sum() ** 2 / (np.square(dome).sum() + 1e-30), ringed])
+    return np.asarray(explained / (np.square(values).sum() + 1e-30))
 
 
 def _strengths(found: Examined) -> Floats:
@@ -70,7 +101,7 @@ def _strengths(found: Examined) -> Floats:
 
 def _alone(found: Examined, strengths: Floats, places: float) -> Floats:
     correlations, height = found.correlations, np.abs(found.profile[:, :1]) + 1e-9
-    main = np.arctanh(0.99 * correlations[:, [0, _GRADIENT, _GREY]])
+    main = np.arctanh(0.99 * correlations[:, _MAIN])
     variances = found.sums[..., 1:] + 1e-30
     texture = np.log(variances[:, _TEXTURE[0]] / variances[:, _TEXTURE[1]]).reshape(len(found), -1)
     chance = found.deviations + 1e-3
