@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage as ndi
 from scipy.special import expit
-from simulated_pairs import Random, Shape, between, clouds, picture, sense, unit
+from simulated_pairs import Random, Shape, between, clouds, fibres, membranes, picture, sense, unit
 
 SIDE = 64  # of a kind's drawing
 Y, X = np.indices((SIDE, SIDE)) / (SIDE - 1) * 2 - 1
@@ -90,8 +90,8 @@ def alphabet(rng: Random) -> list[Kind]:
 def scattered(rng: Random, shape: Shape, size: float, variety: float) -> np.ndarray:
     """Return centres and sides, from sparse to touching."""
     gap, spread = rng.uniform(0.5, 0.9), rng.uniform(0.1, 0.28) * variety
-    taken = np.empty((0, 3))
-    for _ in range(int(between(rng, 0.06, 3) * np.prod(shape) / size**2) + 2):
+    taken, room = np.empty((0, 3)), np.prod(shape) / size**2
+    for _ in range(int(between(rng, min(0.06 * room, 6), min(3 * room, 900))) + 2):
         side, centre = size * np.exp(rng.normal(0, spread)), rng.uniform(0, shape)
         if (np.hypot(*(taken[:, :2] - centre).T) > gap * (side + taken[:, 2]) / 2).all():
             taken = np.vstack([taken, [*centre, side]])
@@ -127,8 +127,10 @@ def draw(image: np.ndarray, drawing: Drawing, centre: np.ndarray, side: float) -
 
 def field(rng: Random) -> Field:
     """Return a field of blobs, figures or symbols."""
-    size, kind = between(rng, 12, 80), rng.choice([blob, figure, alphabet], p=[0.58, 0.17, 0.25])
+    size, kind = between(rng, 9, 80), rng.choice([blob, figure, alphabet], p=[0.58, 0.17, 0.25])
     shape: Shape = tuple(int(np.clip(size * rng.uniform(5, 18), 120, 420)) for _ in "yx")
+    if large := rng.random() < 0.12:
+        shape = (int(between(rng, 450, 1400)),) * 2
     variety = rng.uniform(0.3, 1.4) * (rng.random() < {blob: 0.9, figure: 0.3, alphabet: 0}[kind])
     if kind is alphabet:
         ours, *others = alphabet(rng)
@@ -139,7 +141,9 @@ def field(rng: Random) -> Field:
         foreign = rng.uniform(0, 0.7) * (rng.random() < (0.15 if kind is blob else 0.6))
     image = picture(rng, shape)[0] if rng.random() < 0.15 else unit(clouds(rng, shape, size))
     image, uneven, found = image * between(rng, 0.01, 0.4), rng.uniform(0.1, 0.6) * variety, []
-    rows = kind is alphabet and rng.random() < 0.7
+    if rng.random() < 0.15:  # tissue
+        image = rng.uniform(0.3, 0.8) * unit(rng.choice([fibres, membranes])(rng, shape)[0])
+    rows = kind is alphabet and rng.random() < 0.7 and not large
     for *centre, side in (
         in_rows(rng, shape, size) if rows else scattered(rng, shape, size, variety)
     ):
@@ -148,5 +152,8 @@ def field(rng: Random) -> Field:
         box = draw(image, (tone * np.exp(rng.normal(0, uneven)), cover), np.array(centre), side)
         found += [box] * own
     image, found = unit(image if rng.random() < 0.7 else -image), np.reshape(found, (-1, 4))
+    if rng.random() < 0.25:  # few photons
+        photons = between(rng, 15, 300)
+        image = unit(rng.poisson((image + rng.uniform(0, 0.3)) * photons))
     views = [sense(rng, image, harshness) for harshness in (0.35, 0.8)]
     return Field(views, found[:, :2], found[:, 2:], kind is blob and variety > 0)

@@ -1,6 +1,7 @@
 """Scenes as two different sensors would show them, with a known alignment."""
 
 import functools
+from collections.abc import Callable
 
 import numpy as np
 from scipy import ndimage as ndi
@@ -45,7 +46,7 @@ def clouds(rng: Random, shape: Shape, grain: float) -> np.ndarray:
     step = max(1, int(grain / 2))
     small = rng.standard_normal([n // step + 2 for n in shape], np.float32)
     field = ndi.gaussian_filter(small, grain / step, mode="wrap")
-    field /= field.std()
+    field /= np.sqrt(np.mean(field**2))  # a small field is mostly its mean
     if step > 1:
         field = ndi.affine_transform(field, np.eye(2) / step, output_shape=shape, order=1)
     return field[: shape[0], : shape[1]]
@@ -59,6 +60,13 @@ def _picture(name: str) -> np.ndarray:
 
 def picture(rng: Random, shape: Shape) -> Pair:
     """Return two mixes of the colours of some part of a free picture, turned and enlarged."""
+    if max(shape) > 500:  # a mosaic, so that there is more to search and not only blur
+        axis = int(shape[1] > shape[0])
+        halves = (
+            np.subtract(shape, np.eye(2, dtype=int)[axis] * ((shape[axis] + n) // 2))
+            for n in (0, 1)
+        )
+        return tuple(np.concatenate([picture(rng, tuple(half)) for half in halves], axis + 1))
     source = _picture(rng.choice(PICTURES))
     angle = rng.uniform(0, 2 * np.pi) if rng.random() < 0.5 else 0
     step = min(between(rng, 0.5, 2.2), 0.9 * min(source.shape[1:]) / max(shape))
@@ -150,11 +158,15 @@ def spots(rng: Random, shape: Shape) -> Pair:
     return tuple(unit(ndi.gaussian_filter(view, blur)) for view in views)
 
 
-def scene(rng: Random, shape: Shape, kinds: dict) -> Pair:
-    """Return two views of one of several kinds of scene, each with its chance."""
+def texture(rng: Random, shape: Shape) -> Pair:
+    """Return a random texture, twice."""
+    return (unit(clouds(rng, shape, between(rng, 0.2, 6))),) * 2
+
+
+def draw_kind(rng: Random, kinds: dict) -> Callable[[Random, Shape], Pair]:
+    """Return one of several kinds of scene, each with its chance."""
     chances = np.array(list(kinds.values()))
-    views = list(kinds)[rng.choice(len(kinds), p=chances / chances.sum())](rng, shape)
-    return views[:: rng.choice([1, -1])]
+    return list(kinds)[rng.choice(len(kinds), p=chances / chances.sum())]
 
 
 def sense(rng: Random, view: np.ndarray, harshness: float) -> np.ndarray:
@@ -192,32 +204,49 @@ def sense(rng: Random, view: np.ndarray, harshness: float) -> np.ndarray:
     return (np.rint(view) / 255).astype(np.float32)
 
 
-def differ(rng: Random, view: np.ndarray) -> np.ndarray:
+def coloured(rng: Random, views: Pair) -> list[np.ndarray]:
+    """Return views as (C, Y, X): mostly grey, or else in the same colours or in different ones."""
+    if rng.random() > 0.15:
+        return [view[None] for view in views]
+    count, noise = rng.choice([2, 3, 3, 3]), between(rng, 0.001, 0.03)
+    tints = [rng.uniform((0.3, -0.3), 1, (count, 2))] * 2
+    if rng.random() < 0.3:
+        tints[1] = rng.uniform(-0.2, 1, (count, 2))
+    curve = rng.uniform(-0.4, 0.4, 5)
+    stains = (np.stack([v, np.interp(v, np.linspace(0, 1, 5), curve)]) for v in views)
+    mixed = (np.tensordot(tint, own, 1) for tint, own in zip(tints, stains, strict=True))
+    return [(m + rng.normal(0, noise, m.shape)).astype(np.float32) for m in mixed]
+
+
+def differ(rng: Random, view: np.ndarray, warp: float) -> np.ndarray:
     """Add what the other view lacks: foreign content, and distortion."""
     shape = view.shape
     if rng.random() < 0.5:
-        foreign = scene(rng, shape, {picture: 2, cells: 1, plots: 1})[0]
+        foreign = draw_kind(rng, {picture: 2, cells: 1, plots: 1})(rng, shape)[0]
         share = rng.uniform(0, 0.6)
         if rng.random() < 0.5:
             share = 1 / (1 + np.exp(-4 * clouds(rng, shape, between(rng, 8, 50)) + 2))
         view = view * (1 - share) + foreign * share
-    if rng.random() < 0.75:
-        size, grain = between(rng, 0.3, 2.2), between(rng, 15, 60)
+    if rng.random() < 0.85:
+        size, grain = warp * between(rng, 0.2, 1), between(rng, 15, 90)
         shifts = size * np.stack([clouds(rng, shape, grain) for _ in range(2)])
         view = ndi.map_coordinates(view, np.indices(shape) + shifts, order=1, mode="mirror")
     return view
 
 
-KINDS = {picture: 7, cells: 4, plots: 3, fibres: 2, membranes: 2, spots: 1}
+KINDS = {picture: 7, cells: 4, plots: 3, fibres: 2, membranes: 2, spots: 1, texture: 0.3}
+# Pixels of distortion: cameras have parallax and sections stretch, but stains share one lens.
+WARPS = {picture: 2.4, plots: 3.0, membranes: 1.6}
 
 
 def pair(rng: Random, shape: Shape, kinds: dict = KINDS) -> Pair:
     """Return a reference and a sensed image, from the same picture twice to hardly related."""
-    first, second = scene(rng, shape, kinds)
+    kind = draw_kind(rng, kinds)
+    first, second = kind(rng, shape)[:: rng.choice([1, -1])]
     mode = rng.random()
     if mode < 0.06:
         return (sense(rng, first, 0.5),) * 2
     if mode < 0.2:
         shifted = ndi.shift(first, rng.uniform(-0.5, 0.5, 2), order=1, mode="mirror")
         return sense(rng, first, 0.5), sense(rng, shifted, 0.5)
-    return sense(rng, first, 0.8), sense(rng, differ(rng, second), 0.8)
+    return sense(rng, first, 0.8), sense(rng, differ(rng, second, WARPS.get(kind, 1.0)), 0.8)

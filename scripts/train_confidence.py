@@ -9,12 +9,12 @@ import numpy as np
 import simulated_copies
 import simulated_pairs
 from scipy import ndimage as ndi
-from simulated_pairs import Random, between
+from simulated_pairs import Random, between, coloured
 
 from napari_pulseseg.matching import confidence
-from napari_pulseseg.matching.automatic import claims, rivals
-from napari_pulseseg.matching.candidates import Plane, Search, find
-from napari_pulseseg.matching.examining import Examined, examine
+from napari_pulseseg.matching.automatic import claims, queues, rivals, unseen
+from napari_pulseseg.matching.candidates import Candidates, Plane, Search, find
+from napari_pulseseg.matching.examining import examine
 from napari_pulseseg.matching.features import of_copies
 from napari_pulseseg.matching.fitting import lesson
 from napari_pulseseg.matching.judging import Choice, Judge
@@ -24,7 +24,12 @@ from napari_pulseseg.matching.posing import Template
 PLACE_SCENES, COPY_SCENES, PATCHES = 6000, 6000, 10
 UNITS, PULL, STEPS = 24, 3.0, 600
 # Where a patch is seldom like another, so that only its own place is a copy.
-VARIED = {simulated_pairs.picture: 4, simulated_pairs.plots: 1, simulated_pairs.fibres: 1}
+VARIED = {
+    simulated_pairs.picture: 4,
+    simulated_pairs.plots: 1,
+    simulated_pairs.fibres: 1,
+    simulated_pairs.texture: 1,
+}
 
 
 def patch(
@@ -33,33 +38,39 @@ def patch(
     """Cut a template, now and then with a mask; if `posed`, turned or scaled within a range."""
     turn = between(rng, 5, 180) * (posed and rng.random() < 0.8)
     zoom = between(rng, 1.05, 1.4) if posed and turn < 40 and rng.random() < 0.7 else 1.0
-    ranges = Template(image[None], (-turn, turn), (1 / zoom, zoom))
+    ranges = Template(image, (-turn, turn), (1 / zoom, zoom))
     matrix = ranges.matrix(rng.uniform(-turn, turn), zoom ** rng.uniform(-1, 1))
     offset = centre - matrix @ (sides - 1) / 2
-    pixels = ndi.affine_transform(image, matrix, offset, sides, order=1, cval=np.nan)
+    pixels = np.stack(
+        [ndi.affine_transform(p, matrix, offset, sides, order=1, cval=np.nan) for p in image]
+    )
     if rng.random() < 0.1:
         radius = np.hypot(*(np.indices(sides).T / (sides - 1) * 2 - 1).T)
-        pixels[radius > rng.uniform(0.9, 1.2)] = np.nan
+        pixels[:, radius > rng.uniform(0.9, 1.2)] = np.nan
     known = pixels[np.isfinite(pixels)]
     if known.size < pixels.size / 2 or not np.ptp(known):
         return None
-    return dataclasses.replace(ranges, pixels=pixels[None])
+    return dataclasses.replace(ranges, pixels=pixels)
 
 
 def searched(rng: Random, copies: bool) -> list[tuple]:
-    """Search a simulated pair for some patches; return each search, its rivals and the truth."""
-    side = int(between(rng, 500, 1300) if rng.random() < 0.04 else between(rng, 130, 450))
+    """Search a simulated pair for some patches; return the searches, candidates and truths."""
+    side = int(
+        between(rng, 500, 1800)
+        if rng.random() < (0.2 if copies else 0.05)
+        else between(rng, 130, 450)
+    )
     kinds = VARIED if copies else simulated_pairs.KINDS
-    reference, sensed = simulated_pairs.pair(rng, (side, side), kinds)
-    reference = reference[:, : int(side * rng.uniform(0.6, 1))].copy()  # the rest is absent
-    width, posed = reference.shape[1], rng.random() < 0.1 and side < 500
+    reference, sensed = coloured(rng, simulated_pairs.pair(rng, (side, side), kinds))
+    reference = reference[..., : int(side * rng.uniform(0.6, 1))].copy()  # the rest is absent
+    width, posed = reference.shape[2], rng.random() < (0.08 if copies else 0.22) and side < 800
     twice = rng.random() < 0.04  # then either copy is as likely to be meant
-    whole = np.hstack([reference] * (1 + twice))
+    whole = np.tile(reference, 1 + twice)
     found = []
-    for _ in range(3 if posed else PATCHES // (1 + copies)):
-        size = between(rng, 10, 260) if rng.random() < 0.4 else between(rng, 28, 80)
+    for _ in range(4 if posed else PATCHES // (1 + copies)):
+        size = between(rng, 7, 260) if rng.random() < 0.4 else between(rng, 28, 80)
         stretch = between(rng, 0.5, 2) ** (np.array([1, -1]) * (rng.random() < 0.25))
-        sides = np.clip(size * stretch, 7, 0.8 * width).astype(int)
+        sides = np.clip(size * stretch, 4, 0.8 * width).astype(int)
         corner = rng.integers(0, side - sides + 1)
         truth = corner + (sides - 1) / 2
         if (template := patch(rng, sensed, truth, sides, posed)) is None:
@@ -70,21 +81,23 @@ def searched(rng: Random, copies: bool) -> list[tuple]:
         if rng.random() < 0.15:
             reach = between(rng, 6, 60)
             middle = (
-                np.minimum(truth, np.array(whole.shape) - 1) + rng.uniform(-1.1, 1.1, 2) * reach
+                np.minimum(truth, np.array(whole.shape[1:]) - 1) + rng.uniform(-1.1, 1.1, 2) * reach
             )
-            area = (np.abs(np.indices(whole.shape).T - middle) <= reach).all(axis=-1).T
-        plane, search = Plane(whole[None], area), Search.plan(template, copies)
+            area = (np.abs(np.indices(whole.shape[1:]).T - middle) <= reach).all(axis=-1).T
+        plane, search = Plane(whole, area), Search.plan(template, copies)
         if len(rough := find(plane, [search])[0]):
-            found.append((search, rivals(plane, search, rough), rough.places, truths))
+            found.append((plane, search, rough, truths))
     return found
 
 
 def object_lessons(rng: Random) -> list[Choice]:
     """Search a field of objects for one of them, or another picture for it in vain."""
     field = simulated_copies.field(rng)
-    image, source, truths = field.views[0], field.views[rng.random() < 0.12], field.centres
-    if rng.random() < 0.06:
-        image, truths = simulated_pairs.pair(rng, image.shape, VARIED)[0], truths * np.nan
+    views, truths = field.views, field.centres
+    if absent := rng.random() < 0.06:
+        views[0], truths = simulated_pairs.pair(rng, views[0].shape, VARIED)[0], truths * np.nan
+    views = coloured(rng, views)
+    image, source = views[0], views[absent or rng.random() < 0.12]
     # Anywhere on an object that differs from the template is as right as can be told.
     reach = np.maximum(3, field.boxes.mean(axis=1) * (0.42 if field.varied else 0.2))
     lessons = []
@@ -95,30 +108,33 @@ def object_lessons(rng: Random) -> list[Choice]:
         template = patch(rng, source, middle, sides, rng.random() < 0.04)
         if template is None or np.isnan(template.pixels).mean() > 0.3:
             continue
-        plane, search = Plane(image[None]), Search.plan(template, True)
+        plane, search = Plane(image), Search.plan(template, True)
         if len(rough := find(plane, [search])[0]):
-            best = rivals(plane, search, rough)
-            later = [examine(plane, search, rough[48:200])] if rng.random() < 0.5 else []
-            lessons.append(copy_lesson(search, [best, *later], rough.places, truths, reach))
+            lessons.append(copy_lesson(plane, search, rough, truths, reach))
     return lessons
 
 
 def copy_lesson(
-    search: Search, batches: list[Examined], places: float, truths: np.ndarray, reach: np.ndarray
+    plane: Plane, search: Search, rough: Candidates, truths: np.ndarray, reach: np.ndarray
 ) -> Choice:
-    """Label each object's first candidate, of those that don't overlap, as right."""
-    found = Examined.joined(batches)
+    """Label the first candidates and a few later ones: each object's first is right."""
+    found = best = rivals(plane, search, rough)
+    for queue, most in zip(queues(rough, best), (60, 20), strict=True):
+        queue = unseen(search, queue, found)
+        some = np.unique((np.geomspace(30, len(queue) + 29.9, most) - 30 + 1e-9).astype(int))
+        if len(queue):
+            found += examine(plane, search, queue[some])
     found = found[apart(found.centres, claims(search, found.angles, found.scales))]
     on = np.linalg.norm(found.centres[:, None] - truths, axis=2) <= reach
     right = (on & (on.cumsum(axis=0) == 1)).any(axis=1)
-    features = of_copies(found, batches[0], places, search.lattice.template)
+    features = of_copies(found, best, rough.places, search.lattice.template)
     return Choice(features, right, exclusive=False)
 
 
 def place_lessons(seed: int) -> list[Choice]:
     """Return one scene's lessons on finding the place."""
     tried = searched(np.random.default_rng([0, seed]), False)
-    return [lesson(found, n, truths[0], s.lattice.factor) for s, found, n, truths in tried]
+    return [lesson(*trial, truths[0]) for *trial, truths in tried]
 
 
 def copy_lessons(seed: int) -> list[Choice]:
@@ -126,10 +142,7 @@ def copy_lessons(seed: int) -> list[Choice]:
     rng = np.random.default_rng([1, seed])
     if seed % 5:
         return object_lessons(rng)
-    return [
-        copy_lesson(s, [found], n, truths, max(3, s.lattice.template.side / 5))
-        for s, found, n, truths in searched(rng, True)
-    ]
+    return [copy_lesson(*it, max(3, it[1].lattice.template.side / 5)) for it in searched(rng, True)]
 
 
 def trained(choices: list[Choice]) -> Judge:

@@ -27,6 +27,14 @@ def match(data, **options):
     return published.match_template(data, PATCH, training_matches=10, epochs=50, **options)
 
 
+def locate(data, **options):
+    return ps.match_template(data, PATCH, **options)
+
+
+def copies(data, **options):
+    return ps.match_template(data, PATCH, count=None, angles=(-10, 10), **options)
+
+
 def skeleton(data, **options):
     return published.extract_skeleton(data, source="image", width=2, **options).nodes
 
@@ -44,7 +52,7 @@ LABELLERS = [
     published.segment_regions,
     published.extract_motion,
 ]
-every_tool = pytest.mark.parametrize("tool", [*LABELLERS, match, skeleton])
+every_tool = pytest.mark.parametrize("tool", [*LABELLERS, match, locate, copies, skeleton])
 every_labeller = pytest.mark.parametrize("tool", LABELLERS)
 
 
@@ -143,6 +151,8 @@ def test_frames_have_ids_of_their_own_and_a_volume_is_one():
         published.segment_objects,
         published.extract_motion,
         match,
+        locate,
+        copies,
         skeleton,
     ],
 )

@@ -140,10 +140,12 @@ def test_regions_of_a_colour_image(viewer, dock, run):
     assert_lies_on(labels, image)
 
 
-def test_matches_are_points_with_a_confidence(viewer, dock, run):
+@pytest.mark.parametrize("model", ["automatic", "published"])
+def test_matches_are_points_with_a_confidence(viewer, dock, run, model):
     image = viewer.add_image(clouds(), **PLACED)
     viewer.add_image(clouds()[40:72, 50:82], **PLACED)
     widget = dock("match")
+    widget.model.value = model
     points = run(widget)
     assert isinstance(points, Points)
     assert_lies_on(points, image)

@@ -14,6 +14,7 @@ from ..imaging.progress import share
 from ..imaging.threads import spread
 from .candidates import Candidates, Plane, Search, find
 from .confidence import ConfidenceModel
+from .cues import CUES
 from .examining import Examined, examine, polish
 from .features import of_copies, of_places
 from .peaks import apart
@@ -23,9 +24,10 @@ WORKING_BYTES = 12  # for each channel
 COLUMNS = ("z", "y", "x", "score", "confidence", "angle", "scale")
 TOLERANCE = 3.0  # pixels of the resolution that is matched in, within which a place is right
 RIVALS = 20  # candidates for the place
-FIRST_COPIES = 48  # candidates that are always examined; later batches double
+FIRST_COPIES = 48  # candidates that are always examined
 FINEST_SIDE = 512  # pixels: a larger template is placed no better, only slower
-_WORTH_GOING_ON = 0.1  # the confidence that some candidate of a batch must reach
+_AT_ONCE = FIRST_COPIES // 2  # candidates for one thread
+_WORTH_GOING_ON = 0.2  # the confidence that some candidate of a batch must reach
 
 
 @dataclass(frozen=True)
@@ -83,11 +85,31 @@ def _search(
 
 def rivals(plane: Plane, search: Search, candidates: Candidates) -> Examined:
     """Examine the first candidates. Return them highest first, one for each peak."""
-    found = examine(plane, search, candidates[: FIRST_COPIES if search.copies else RIVALS])
+    first = distinct(search, candidates[: 4 * FIRST_COPIES])
+    found = examine(plane, search, first[: FIRST_COPIES if search.copies else RIVALS])
     found = found[np.argsort(-found.profile[:, 0], kind="stable")]
     if search.copies:
         return found[apart(found.centres, claims(search, found.angles, found.scales))]
     return found[apart(found.centres, np.eye(2) * TOLERANCE * search.lattice.factor)]
+
+
+def distinct(search: Search, candidates: Candidates) -> Candidates:
+    """Drop candidates that repeat an earlier one's peak."""
+    reach = max(search.cell + 0.5, search.side / 8 * search.copies)
+    return candidates[apart(candidates.centres, np.eye(2) * reach)]
+
+
+def queues(rough: Candidates, best: Examined) -> list[Candidates]:
+    """Return candidates for more copies: by grey levels of the best's polarity, then by edges."""
+    inverted = best.correlations[0, CUES.index("grey")] < 0
+    return [rough[rough.maps == kind] for kind in (1 + inverted, 0)]
+
+
+def unseen(search: Search, queue: Candidates, found: Examined) -> Candidates:
+    """Drop candidates that lie at a place which has been examined."""
+    factor = search.lattice.factor
+    away = KDTree((found.centres + 0.5) / factor - 0.5).query(queue.centres)[0]
+    return queue[away > max(search.cell + 0.5, search.side / 6)]
 
 
 def claims(search: Search, angles: Floats, scales: Floats) -> Floats:
@@ -112,21 +134,25 @@ def _copies(
     count: int | None,
     least: float,
 ) -> Floats:
-    found = best = rivals(plane, search, rough)
+    best = rivals(plane, search, rough)
 
     def judged(some: Examined) -> Floats:
         return model._copy.log_odds(of_copies(some, best, rough.places, search.lattice.template))
 
-    odds = latest = judged(best)
-    seen = FIRST_COPIES
-    wanted = 2 * count if count else math.inf
-    floor = 0 if count and not least else min(least, _WORTH_GOING_ON)
-    while seen < len(rough) and expit(latest.max()) >= floor and len(found) < wanted:
-        starts = range(seen, min(2 * seen, len(rough)), FIRST_COPIES)
-        parts = spread(lambda n: examine(plane, search, rough[n : n + FIRST_COPIES]), starts)
-        batch = Examined.joined(parts)
-        latest = judged(batch)
-        found, odds, seen = found + batch, np.concatenate([odds, latest]), 2 * seen
+    batches, worths = [best], [judged(best)]
+    floor = min(least / 2, _WORTH_GOING_ON)
+    for queue in queues(rough, best):
+        waiting, size, taken = unseen(search, queue, Examined.joined(batches)), FIRST_COPIES, 0
+        while len(waiting) and taken < (2 * count if count else math.inf):
+            starts = range(0, min(size, len(waiting)), _AT_ONCE)
+            parts = [waiting[n : n + _AT_ONCE] for n in starts]
+            batches.append(Examined.joined(spread(lambda it: examine(plane, search, it), parts)))
+            worths.append(judged(batches[-1]))
+            if expit(worths[-1].max()) < floor:
+                break
+            waiting, taken = waiting[size:], taken + size
+            size = _AT_ONCE * min(max(taken // 4 // _AT_ONCE, 2), 32)
+    found, odds = Examined.joined(batches), np.concatenate(worths)
     order = np.argsort(-odds, kind="stable")
     claimed = claims(search, found.angles[order], found.scales[order])
     order = order[apart(found.centres[order], claimed)]

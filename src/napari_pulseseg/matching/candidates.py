@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage as ndi
 
-from ..imaging.compiled import Floats, Integers, Mask
+from ..imaging.compiled import Array, Floats, Integers, Mask
 from ..imaging.progress import share
 from .painting import Painter
 from .peaks import apart
@@ -19,6 +19,7 @@ from .sweeping import Peaks, Probe, sweep
 SIDE = 96  # pixels: a template of twice this side or more is matched on a shrunk reference
 CELLS = 28  # along a template's side, at least, in the rough search
 SHARES = np.array([12, 3, 2])  # of the first places, from orientation, grey and inverted grey
+OUTSTANDING = 2.5  # times as rare as its rivals
 _AT_ONCE = 32  # probes that share one description of the reference
 
 
@@ -60,18 +61,20 @@ class Search:
 
 @dataclass(frozen=True)
 class Candidates:
-    """Rough places, the most promising first, and what chance scores in their poses."""
+    """Rough places, the most promising first."""
 
     centres: Floats
     poses: Integers
-    deviations: Floats
+    maps: Integers  # which of the sweep's maps each is a peak of
+    chance: Floats  # what chance scores in its pose (2), and how many peaks of its map are higher
     places: float  # how many were tried, in pixels times poses
 
     def __len__(self) -> int:
         return len(self.centres)
 
-    def __getitem__(self, rows: slice) -> "Candidates":
-        return Candidates(self.centres[rows], self.poses[rows], self.deviations[rows], self.places)
+    def __getitem__(self, rows: Array | slice) -> "Candidates":
+        own = self.centres[rows], self.poses[rows], self.maps[rows], self.chance[rows]
+        return Candidates(*own, self.places)
 
 
 class Plane:
@@ -96,7 +99,7 @@ class Plane:
 
 def find(plane: Plane, searches: Sequence[Search]) -> list[Candidates]:
     """Sweep the plane for every template in every rough pose."""
-    found = [np.empty((0, 9)) for _ in searches]  # map, rarity, y, x, pose (2), deviations (2)
+    found = [np.empty((0, 9)) for _ in searches]  # map, rarity, y, x, pose (2), chance (3)
     places = np.zeros(len(searches))
     total = sum(len(search.poses) for search in searches)
     for (factor, cell), batch in _batches(searches):
@@ -144,7 +147,7 @@ def _rows(peaks: Peaks, pose: Pose) -> Floats:
 
 
 def _thinned(rows: Floats, search: Search) -> Floats:
-    """Keep the best pose at each peak of each map, and note its turn."""
+    """Keep the best pose at each peak of each map, and note its rank."""
     kept = []
     for kind, portion in enumerate(SHARES):
         own = rows[rows[:, 0] == kind]
@@ -154,12 +157,19 @@ def _thinned(rows: Floats, search: Search) -> Floats:
         own = own[
             apart(own[:, 2:4], np.eye(2) * max(3, search.cell + 1, search.side / 5 * search.copies))
         ]
-        own[:, 8] = (np.arange(len(own)) + 0.5) / (1 if search.copies else portion)
+        own[:, 8] = np.arange(len(own))
         kept.append(own)
     return np.concatenate(kept)
 
 
 def _ordered(rows: Floats, search: Search, places: float) -> Candidates:
-    rows = rows[np.argsort(rows[:, 8], kind="stable")]
-    rows = rows[apart(rows[:, 2:4], np.eye(2) * (search.cell + 0.5))]
-    return Candidates(rows[:, 2:4].copy(), rows[:, 4:6].astype(int), rows[:, 6:8], places)
+    """Let the maps take turns. Beside an outstanding peak, the low ones are not worth a look."""
+    maps = rows[:, 0].astype(int)
+    order = np.argsort((rows[:, 8] + 0.5) / (1 if search.copies else SHARES[maps]), kind="stable")
+    rarities = rows[maps == 0, 1]
+    if not search.copies and len(rarities) and rarities[-1] < (bar := rarities[0] / OUTSTANDING):
+        order = order[(rows[order, 1] > bar) | (np.arange(len(order)) < 5)]
+    rows = rows[order]
+    return Candidates(
+        rows[:, 2:4].copy(), rows[:, 4:6].astype(int), maps[order], rows[:, 6:], places
+    )

@@ -30,7 +30,7 @@ class Examined:
     sums: Floats  # each cue's covariance, and the template's and the window's variance
     extras: Floats
     areas: Floats  # the footprint's
-    deviations: Floats
+    chance: Floats
 
     def __len__(self) -> int:
         return len(self.centres)
@@ -58,7 +58,7 @@ def examine(plane: Plane, search: Search, candidates: Candidates) -> Examined:
     """Settle each candidate, and compare it with the template."""
     weights = COPY_WEIGHTS if search.copies else PLACE_WEIGHTS
     start = candidates.centres, candidates.poses, search.cell + 2
-    return _examine(plane, search.lattice, *start, weights, candidates.deviations)
+    return _examine(plane, search.lattice, *start, weights, candidates.chance)
 
 
 def polish(plane: Plane, search: Search, found: Examined, factor: int) -> Examined:
@@ -66,7 +66,7 @@ def polish(plane: Plane, search: Search, found: Examined, factor: int) -> Examin
     lattice = Lattice(search.lattice.template, factor)
     weights = COPY_WEIGHTS if search.copies else PLACE_WEIGHTS
     start = (found.centres + 0.5) / factor - 0.5, lattice.nearest(found.angles, found.scales)
-    return _examine(plane, lattice, *start, 4, weights, found.deviations)
+    return _examine(plane, lattice, *start, 4, weights, found.chance)
 
 
 def _examine(
@@ -76,7 +76,7 @@ def _examine(
     poses: Integers,
     reach: int,
     weights: Floats,
-    deviations: Floats,
+    chance: Floats,
 ) -> Examined:
     image, area = plane.shrunk(lattice.factor)
 
@@ -112,7 +112,7 @@ def _examine(
         (sums[rows], extras[rows]), areas[rows] = own, footprint.sum()
     centres = (tops[:, :2] + 0.5) * lattice.factor - 0.5
     angles, scales = lattice.values(poses + between)
-    return Examined(centres, angles, scales, tops[:, 4:], sums, extras, areas, deviations)
+    return Examined(centres, angles, scales, tops[:, 4:], sums, extras, areas, chance)
 
 
 def _by_pose(lattice: Lattice, poses: Integers) -> Iterator[tuple[Integers, Posed]]:

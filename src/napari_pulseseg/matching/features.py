@@ -10,7 +10,7 @@ from .cues import CUES, UNSIGNED
 from .examining import Examined
 from .posing import Template
 
-PLACE_INPUTS, COPY_INPUTS = 75, 87
+PLACE_INPUTS, COPY_INPUTS = 75, 91
 
 _GREY, _GRADIENT = CUES.index("grey"), CUES.index("soft_gradient")
 # Ratios of these cues' variances tell noise from structure, and so how much chance can score.
@@ -58,6 +58,8 @@ def of_copies(found: Examined, best: Examined, places: float, template: Template
     above = ranked[None, 1:] > ours[:, None] + 1e-9  # the first is often the template itself
     floor = np.maximum(ranked[None, 2:], ours[:, None])
     power = found.sums[:, _GREY, 2] / found.areas / (best.sums[0, _GREY, 2] / best.areas[0] + 1e-30)
+    rank, deviations = found.chance[:, 2] + 1, found.chance[:, :2] + 1e-3
+    trials = 1 + places / 16 / rank  # chance would reach its rank about once in so many
     shared = np.append(ranked[np.minimum(_RANKS, len(ranked) - 1)], _plainness(template))
     return np.column_stack(
         [
@@ -67,6 +69,9 @@ def of_copies(found: Examined, best: Examined, places: float, template: Template
             found.profile[:, 0] / (best.profile[0, 0] + 1e-9),
             np.arcsinh(4 * (ranked[1] - ours)),
             np.log1p(above.sum(axis=1)),
+            np.log(rank),
+            np.log(rank * found.areas / (places + 1)),  # the share of the image that those cover
+            np.arcsinh(ours[:, ::2] / deviations - np.sqrt(2 * np.log(trials))[:, None]),
             np.sqrt((ranked[None, 1:-1] - floor).max(axis=1).clip(0)),  # the widest gap above it
             np.sqrt((np.minimum(ranked[None, 1:-1], ours[:, None]) - ranked[2:]).max(1).clip(0)),
             np.tile(shared, (len(found), 1)),
@@ -104,7 +109,7 @@ def _alone(found: Examined, strengths: Floats, places: float) -> Floats:
     main = np.arctanh(0.99 * correlations[:, _MAIN])
     variances = found.sums[..., 1:] + 1e-30
     texture = np.log(variances[:, _TEXTURE[0]] / variances[:, _TEXTURE[1]]).reshape(len(found), -1)
-    chance = found.deviations + 1e-3
+    chance = found.chance[:, :2] + 1e-3
     return np.column_stack(
         [
             np.arcsinh(strengths),

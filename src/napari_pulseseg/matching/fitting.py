@@ -9,22 +9,22 @@ from ..imaging.compiled import Floats
 from ..imaging.progress import share
 from ..imaging.threads import spread
 from .automatic import TOLERANCE, rivals
-from .candidates import Plane, Search, find
+from .candidates import Candidates, Plane, Search, find
 from .confidence import ConfidenceModel
-from .examining import Examined
 from .features import of_places
 from .judging import Choice
 from .posing import Template
 from .trials import textured_corners
 
-ABSENT = 5  # every fifth lesson hides the true place, so that the best of a bad lot is distrusted
+SEARCHED = 0.8  # of the width: the other patches teach that the best of a bad lot is wrong
 PULL, STEPS = 3.0, 200  # to the shipped weights: enough that 100 patches don't overfit
 
 
-def lesson(found: Examined, places: float, truth: Floats, factor: int) -> Choice:
+def lesson(plane: Plane, search: Search, rough: Candidates, truth: Floats) -> Choice:
     """Return a search's rivals as a choice, given where the centre really lies."""
-    right = np.hypot(*(found.centres - truth).T) <= TOLERANCE * factor
-    return Choice(of_places(found, places), right, -math.log(places + 1))
+    found = rivals(plane, search, rough)
+    right = np.hypot(*(found.centres - truth).T) <= TOLERANCE * search.lattice.factor
+    return Choice(of_places(found, rough.places), right, -math.log(rough.places + 1))
 
 
 def fit(
@@ -33,20 +33,17 @@ def fit(
     """Adapt a model to a registered pair of (C, Y, X) images; None if nothing can be matched."""
     corners = textured_corners(sensed.sum(axis=0), (size, size), count, np.random.default_rng(seed))
     patches = (sensed[:, y : y + size, x : x + size].copy() for y, x in corners)
-    plane, searches = Plane(reference), [Search.plan(Template(p), False) for p in patches]
+    plane = Plane(reference[..., : round(SEARCHED * reference.shape[2])].copy())
+    searches = [Search.plan(Template(patch), False) for patch in patches]
     with share(0.6):
         rough = find(plane, searches)
 
-    def learn(n: int) -> Choice | None:
-        found, truth = rivals(plane, searches[n], rough[n]), corners[n] + (size - 1) / 2
-        if n % ABSENT == 0:
-            found = found[np.abs(found.centres - truth).max(axis=1) > size / 2]
-        factor = searches[n].lattice.factor
-        return lesson(found, rough[n].places, truth, factor) if len(found) else None
+    def learn(n: int) -> Choice:
+        return lesson(plane, searches[n], rough[n], corners[n] + (size - 1) / 2)
 
     with share(0.3):
-        tried = spread(learn, [n for n in range(len(rough)) if len(rough[n])], counted=True)
-    if not (lessons := [choice for choice in tried if choice]):
+        lessons = spread(learn, [n for n in range(len(rough)) if len(rough[n])], counted=True)
+    if not lessons:
         return None
     with share(0.1):
         return dataclasses.replace(model, _place=model._place.trained(lessons, PULL, STEPS, True))

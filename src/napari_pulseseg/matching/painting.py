@@ -20,4 +20,4 @@ class Painter:
         top, left = np.maximum(start, 0)
         out = self._plane[top : top + enlarged.shape[0], left : left + enlarged.shape[1]]
         with self._lock:
-            np.maximum(out, np.minimum(enlarged[: out.shape[0], : out.shape[1]], 1), out)
+            np.maximum(out, np.minimum(enlarged[: out.shape[0], : out.shape[1]], 1), out=out)

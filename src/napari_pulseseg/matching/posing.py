@@ -17,8 +17,15 @@ from .cues import describe
 from .fields import RIM, cut
 
 STEP = 1.5  # pixels that a template's edge moves from one pose of the lattice to the next
+RECOGNISABLE = 12  # pixels: shrunk further, any template is like many a speck
 
 Pose = tuple[int, int]  # an angle's number, and a scale's
+
+
+def turning(angle: Any, scale: Any) -> Floats:
+    """Return the matrices that turn (y, x) counter-clockwise, as displayed, and enlarge it."""
+    cosine, sine = (scale * np.round(f(np.radians(angle)), 12) for f in (np.cos, np.sin))
+    return np.stack([cosine, -sine, sine, cosine], axis=-1).reshape(*np.shape(angle), 2, 2)
 
 
 @dataclass(frozen=True)
@@ -36,9 +43,7 @@ class Template:
 
     def matrix(self, angle: Any, scale: Any) -> Floats:
         """Return, for each pose, what takes steps in its pixels to steps in the reference's."""
-        cosine, sine = (scale * np.round(f(np.radians(angle)), 12) for f in (np.cos, np.sin))
-        turn = np.stack([cosine, -sine, sine, cosine], axis=-1).reshape(*np.shape(angle), 2, 2)
-        return np.asarray(turn * self.spacing / np.array(self.into)[:, None])
+        return np.asarray(turning(angle, scale) * self.spacing / np.array(self.into)[:, None])
 
     @property
     def grain(self) -> int:
@@ -64,7 +69,8 @@ class Template:
         """Split the scales at which it has a least side and fits, so each part has its own grid."""
         sides, turns = self.extent, self.angles != (0, 0)
         most = (np.sort(room) / np.sort(sides) if turns else room / sides).min()
-        low = max(self.scales[0], smallest / sides.min() - 1e-9)
+        recognisable = min(RECOGNISABLE / sides.min(), self.scales[1] / 2)
+        low = max(self.scales[0], smallest / sides.min() - 1e-9, recognisable)
         high = min(self.scales[1], most + 1e-9)
         if low > high:
             return []

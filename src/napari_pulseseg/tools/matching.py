@@ -29,6 +29,8 @@ from .templates import (
     tabulate,
 )
 
+PATCH_SIZES = (8, 1024)
+
 Model = Annotated[
     ConfidenceModel | None,
     About("One from `fit_confidence` or `ConfidenceModel.load`. Left out, it is the built-in one."),
@@ -143,7 +145,7 @@ def fit_confidence(
     ],
     *,
     patch_size: Annotated[
-        int, About("The side of a patch, in pixels: about the templates'.", limits=(8, 1024))
+        int, About("The side of a patch, in pixels: about the templates'.", limits=PATCH_SIZES)
     ] = 48,
     patches: Annotated[int, About("How many matches to learn from.", limits=(10, 10_000))] = 400,
     confidence_model: Model = None,

@@ -54,7 +54,7 @@ def least_confidence(count: int | None, given: float | None) -> float:
 def read_plane(data: Any, name: str, channel: int | None, like: Stack | None = None) -> Frame:
     """Read one plane, whose axes are in the order of a reference's unless they have names.
 
-    `channel` applies if it has channels.
+    `channel` applies if it has the reference's channels.
     """
     shape = np.shape(data)
     long = [dim for dim, length in enumerate(shape) if length != 1]
@@ -71,7 +71,9 @@ def read_plane(data: Any, name: str, channel: int | None, like: Stack | None = N
         )
     if len(long) == len(letters) and not hasattr(data, "dims"):
         axes = "".join(letters[long.index(d)] if d in long else "." for d in range(len(shape)))
-    stack = Stack(data, axes, name=name, channel=channel if "C" in letters else None)
+    stack = Stack(data, axes, name=name)
+    if stack.available == (like or stack).available > 1:
+        stack = Stack(data, axes, name=name, channel=channel)
     stack.require_memory(32)
     return stack.read(stack.frames[0])
 

@@ -73,7 +73,7 @@ class ToolWidget(Container[Any]):
             label="Model",
             tooltip="Automatic: sets itself up for the image. Published: the paper's own model.",
         )
-        self._choosers = self.layer, self.axes, self.channel, self.level, self.model
+        self._choosers = [self.layer, self.axes, self.channel, self.level, self.model]
         self.run, self.cancel = PushButton(text="Run"), PushButton(text="Cancel", enabled=False)
         self.progress, self.status = ProgressBar(max=100, visible=False), sentence_label()
         own_plain, own_folded = self.own_controls()
@@ -88,6 +88,7 @@ class ToolWidget(Container[Any]):
                 group(self.run, self.cancel, layout="horizontal", labels=False),
                 self.progress,
                 self.status,
+                *self.own_actions(),
             ],
             labels=False,
         )
@@ -114,6 +115,10 @@ class ToolWidget(Container[Any]):
     def own_controls(self) -> tuple[list[Widget], list[Widget]]:
         """Make the controls that no signature gives: plain ones, and folded ones."""
         return [], []
+
+    def own_actions(self) -> list[Widget]:
+        """Return the buttons that act on a result."""
+        return []
 
     def plan(self, source: Source, tool: Callable[..., Any], keywords: dict[str, Any]) -> Work:
         """Read the controls, add to the keywords what should be recorded, and return the work."""

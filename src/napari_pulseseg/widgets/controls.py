@@ -20,7 +20,7 @@ from magicgui.widgets import (
 from qtpy.QtCore import QEvent, QSize, Qt, QTimer
 from qtpy.QtWidgets import QFrame, QScrollArea, QSizePolicy
 
-from ..tools.declaring import Parameter, parameters
+from ..tools.declaring import About, Parameter, parameters
 
 
 def sentence_label(**options: Any) -> Label:
@@ -94,6 +94,31 @@ class _Scroller(QScrollArea):
         return bool(super().event(event))
 
 
+class _Range(Container[Any]):
+    """Two numbers side by side. While both rest where they began, the value is None."""
+
+    def __init__(self, about: About, **options: Any) -> None:
+        self._rest, (low, high) = float(about.none), about.limits or (0, 0)
+        step = 0.05 if low > 0 else 5  # factors, or degrees
+        self._ends = [FloatSpinBox(value=self._rest, min=low, max=high, step=step) for _ in "ab"]
+        for end in self._ends:
+            end.native.setDecimals(2 if low > 0 else 0)
+            end.native.setMinimumWidth(70)
+        widgets = [self._ends[0], Label(value="to"), self._ends[1]]
+        super().__init__(widgets=widgets, layout="horizontal", labels=False, **options)
+        self.margins = (0, 0, 0, 0)
+
+    @property
+    def value(self) -> tuple[float, ...] | None:
+        ends = tuple(sorted(end.value for end in self._ends))
+        return None if ends == (self._rest, self._rest) else ends
+
+    @value.setter
+    def value(self, ends: Sequence[float] | None) -> None:
+        for box, end in zip(self._ends, ends or (self._rest, self._rest), strict=True):
+            box.value = end
+
+
 class Settings:
     """A control for each of a tool's labelled parameters, in a plain group and a folded one."""
 
@@ -119,7 +144,7 @@ class Settings:
 def _value(parameter: Parameter, shown: Any) -> Any:
     if (limits := parameter.about.limits) is None:
         return shown
-    if parameter.about.slider:
+    if parameter.about.slider or parameter.is_range:
         return shown
     if not isinstance(shown, str):
         return parameter.kind(shown) if shown >= limits[0] else None
@@ -140,6 +165,8 @@ def _control(parameter: Parameter) -> Any:
         return CheckBox(value=default, **shared)
     if about.limits is None:
         return ComboBox(choices=parameter.choices, value=default, **shared)
+    if parameter.is_range:
+        return _Range(about, **shared)
     low, high = about.limits
     if about.slider and high - low >= 100:  # whole numbers are fine enough
         return Slider(min=low, max=high, value=default, **shared)

@@ -4,28 +4,49 @@ from collections.abc import Callable
 from typing import Any
 from weakref import WeakKeyDictionary
 
+import numpy as np
 from magicgui.widgets import ComboBox, LineEdit, Widget
-from napari.layers import Image, Layer
+from napari.layers import Image, Layer, Shapes
 from napari.viewer import ViewerModel
 
+from ..imaging.compiled import Floats
 from ..stacks.axes import MEANINGS
 from .controls import sentence_label
 from .guessing import guess_axes
-from .source import Source, levels
+from .source import Source, converted, levels
 
 
 def offered(viewer: ViewerModel) -> list[Layer]:
-    """Return the layers that can be inputs: all but our own pictures of a network."""
-    return [it for it in viewer.layers if not (isinstance(it, Image) and "pulseseg" in it.metadata)]
+    """Return the layers that can be inputs: all but our own pictures and outlines."""
+    ours = (Image, Shapes)
+    return [it for it in viewer.layers if not (isinstance(it, ours) and "pulseseg" in it.metadata)]
+
+
+def in_view(viewer: ViewerModel, layer: Layer) -> Floats:
+    """Return where the viewer's sliders stand, in a layer's pixels."""
+    point = np.zeros(layer.ndim)  # the viewer may not have the layer's axes yet
+    for back in range(-1, -1 - min(layer.ndim, viewer.dims.ndim), -1):
+        unit = (viewer.dims.units or layer.units)[back]
+        point[back] = converted([viewer.dims.point[back]], unit, layer.units[back])[0]
+    return np.asarray(layer.world_to_data(point))
 
 
 def layer_box(
-    viewer: ViewerModel, wanted: Callable[[Layer], bool], label: str, tooltip: str, **options: Any
+    viewer: ViewerModel,
+    wanted: Callable[[Layer], bool],
+    label: str,
+    tooltip: str,
+    none: str = "",
+    **options: Any,
 ) -> ComboBox:
-    """Return a list of some of the viewer's layers, which napari keeps up to date."""
+    """Return a list of some of the viewer's layers, which napari keeps up to date.
 
-    def choices(_: Widget) -> list[tuple[str, Layer]]:
-        return [(layer.name, layer) for layer in offered(viewer) if wanted(layer)]
+    `none` names a first entry that stands for no layer.
+    """
+
+    def choices(_: Widget) -> list[tuple[str, Layer | None]]:
+        layers = [(layer.name, layer) for layer in offered(viewer) if wanted(layer)]
+        return [*[(none, None)] * bool(none), *layers]
 
     box = ComboBox(choices=choices, label=label, tooltip=tooltip, **options)
     box.native.setMinimumWidth(120)  # or the longest name would set the dock's width
@@ -117,8 +138,7 @@ class Inputs:
 
     def _channel_in_view(self) -> int:
         layer, dim = self.layer.value, self.axes.value.strip().upper().index("C")
-        point = (0,) * layer.ndim + self._viewer.dims.point  # the viewer may not have it yet
-        place = round(layer.world_to_data(point[-layer.ndim :])[dim])
+        place = round(in_view(self._viewer, layer)[dim])
         return int(min(max(place, 0), self._channel_count - 1))
 
     def _channels(self, _: Widget) -> list[tuple[str, int | None]]:

@@ -1,67 +1,198 @@
-"""The widget that matches a template."""
+"""The widget that matches templates."""
 
+import functools
+import weakref
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-from magicgui.widgets import Widget
-from napari.layers import Image, Layer
+import numpy as np
+import pandas as pd
+from magicgui.widgets import CheckBox, PushButton, Widget
+from napari.layers import Image, Layer, Shapes
 
-from ..tools import published_matching as matching
+from ..imaging.compiled import Floats
+from ..imaging.progress import share, spent
+from ..tools import matching, published_matching
 from .base import Outcome, ToolWidget, Work, counted
-from .inputs import layer_box
-from .results import MatchesResult
-from .source import Source, levels
+from .cutouts import Cutouts
+from .inputs import in_view, layer_box
+from .learning import Learning
+from .placing import Placing
+from .results import MOST_SHAPES, MatchesResult, OutlinesResult, PictureResult, Result
+from .source import Source
+
+_MOVE, _BACK = "Move the template onto its match", "Move the template back"
 
 
 class MatchWidget(ToolWidget):
     """Match template."""
 
-    models: ClassVar = {"published": matching.match_template}
+    models: ClassVar = {
+        "automatic": matching.match_template,
+        "published": published_matching.match_template,
+    }
+    _move: Callable[[], None] | None = None
 
     def own_controls(self) -> tuple[list[Widget], list[Widget]]:
-        """Offer the other images as the template, and as the second image of a training pair."""
-        self.template = layer_box(self._viewer, self._is_other, "Template", "The image to find.")
-        self.sensed = layer_box(
+        """Offer the templates, more layers to add, and the confidence's training."""
+        self.template = layer_box(
+            self._viewer,
+            lambda layer: isinstance(layer, Shapes) or self._is_other(layer),
+            "Template",
+            "<p>The image to find; or a Shapes layer, in which each rectangle, ellipse and "
+            "polygon encloses a template.</p>",
+        )
+        self.drawn_on = layer_box(
             self._viewer,
             self._is_other,
-            "Train on",
-            "An image from the template's sensor that is registered with the layer. Without one, "
-            "the network trains on degraded patches of the layer.",
-            nullable=True,
+            "Drawn on",
+            "The image that the shapes cut templates from.",
+            none="the layer",
         )
-        self.level.enabled = False  # a template is matched pixel for pixel
+        self.outlines = CheckBox(text="Add outlines", tooltip="The next run adds them as Shapes.")
+        self.scores = CheckBox(text="Add the score map", tooltip="The next run adds it.")
+        self.move = PushButton(
+            text=_MOVE,
+            visible=False,
+            tooltip="<p>Lays the template's image on the selected match, or else on the surest. "
+            "Only its affine changes.</p>",
+        )
+        self.learning = Learning(self._viewer, self._is_other, self._say)
         sizes = {layer: layer.data.size for layer in self.layer.choices if layer is not None}
         if sizes:  # the newest layer, which is the active one, is usually the template
             self.layer.value = max(sizes, key=sizes.__getitem__)
-            self.template.reset_choices()
-        for box in (self.template, self.sensed):
+        for box in (self.template, self.drawn_on, self.learning.sensed):
+            box.reset_choices()
             self.layer.changed.connect(box.reset_choices)
-        return [self.template], [self.sensed]
+        self.move.clicked.connect(lambda: self._move and self._move(), max_args=0)
+        self._choosers += [self.template, self.drawn_on]
+        return [self.template, self.drawn_on], [self.outlines, self.scores, *self.learning.widgets]
+
+    def own_actions(self) -> list[Widget]:
+        """Offer to move the template, once it has a match."""
+        return [self.move]
 
     def _is_other(self, layer: Layer) -> bool:
         return isinstance(layer, Image) and layer is not self.layer.value
 
+    def reset_choices(self, *_: Any) -> None:
+        """Follow the viewer's layers."""
+        super().reset_choices()
+        if self._initialized:
+            self._show_model()
+
+    def _show_model(self) -> None:
+        super()._show_model()
+        self.drawn_on.visible = isinstance(self.template.value, Shapes)
+        self.learning.show(self.model.value == "automatic")
+
+    def forget(self) -> None:
+        """Stop offering the move."""
+        self._offer(None)
+        self._show_model()
+
     def plan(self, source: Source, tool: Callable[..., Any], keywords: dict[str, Any]) -> Work:
-        """Search the layer for the template."""
-        if (template := self.template.value) is None:
-            raise ValueError("There is no template: add the image to find as another layer.")
-        patch, size = levels(template)[0], max(template.data.shape[: template.ndim])
-        suffix, pair = f"matches of {template.name}", None
-        source.notes["template"] = template.name
-        if (sensed := self.sensed.value) is not None:
-            pair, source.notes["trained_on"] = (source.data, levels(sensed)[0]), sensed.name
+        """Search the layer for the templates."""
+        layers, cutouts = self._templates(source)
+        placing, automatic = Placing(cutouts, source), self.model.value == "automatic"
+        ratio = np.divide(cutouts.spacing, source.planar_spacing)
+        resized = not np.allclose(ratio, 1, rtol=1e-3)
+        if automatic:
+            keywords |= {"spacing": source.spacing, "template_spacing": cutouts.spacing}
+        elif resized:
+            raise ValueError("The published model needs one pixel size: choose the automatic one.")
+        source.notes["template"] = name = self.template.value.name
+        side = np.median(np.sqrt([(item.sides * ratio).prod() for item in cutouts.items]))
+        learn = self.learning.plan(source, automatic, round(side))
+        outlined, mapped = self.outlines.value, self.scores.value
+        movable = [weakref.ref(layer) for layer in layers] * (layers[0] is not self.layer.value)
 
         def work() -> Outcome:
-            table = tool(source.data, patch, training_pair=pair, **keywords)
-            stack = source.stack()
-            points = source.placed_points(stack.coordinates(table, len(table)))
-            for axis, step in zip("zyx", stack.spacing, strict=True):
-                if axis in table:
-                    table[axis] *= step
-            summary = f"Found {counted(len(table), 'match', 'matches')}"
-            if len(table):
-                summary += f", with a confidence of {'up to ' * (len(table) > 1)}"
-                summary += f"{table['confidence'].max():.2f}"
-            return Outcome([MatchesResult(suffix, table, points, size)], f"{summary}.")
+            maps: list[Floats] = []
+            templates, learnt = cutouts.read(), learn()
+            with share(1 - spent()):
+                inspect = maps.append if mapped else None
+                table = tool(source.data, templates, inspect=inspect, **learnt, **keywords)
+            matches, outlines = _layers(name, table, placing, outlined)
+            summary = _summary(table, outlined)
+            if resized:
+                summary += f" By the scales, a template's pixel spans {ratio.mean():.3g} here."
+
+            def afterwards() -> None:
+                self.learning.offer_to_save()
+                move = functools.partial(self._lay, placing, matches, movable)
+                self._offer(move if movable and len(table) else None)
+
+            results: list[Result] = [_score_map(name, maps, source), outlines, matches]
+            return Outcome(results, summary, afterwards)
 
         return work
+
+    def _templates(self, source: Source) -> tuple[list[Layer], Cutouts]:
+        """Return the templates' image, with their shapes if there are any, and the templates."""
+        if (template := self.template.value) is None:
+            raise ValueError(
+                "There is no template: draw one in a Shapes layer, or add it as another image."
+            )
+        shapes = template if isinstance(template, Shapes) else None
+        image = template if shapes is None else self.drawn_on.value
+        axes = self.axes.value if image is None else None
+        image = self.layer.value if image is None else image
+        cutouts = Cutouts(image, axes, shapes, in_view(self._viewer, image), source)
+        return [image] + [template] * (shapes is not None), cutouts
+
+    def _offer(self, move: Callable[[], None] | None, text: str = _MOVE) -> None:
+        self._move, self.move.text, self.move.visible = move, text, move is not None
+
+    def _lay(self, placing: Placing, result: MatchesResult, movable: list[Any]) -> None:
+        matches, layers = result.layer(), [layer() for layer in movable]
+        if matches is None or not len(matches.data) or None in layers:
+            self._offer(None)
+            self._say("The match or its template has gone: run again.", failed=True)
+            return
+        surest = int(matches.features["confidence"].fillna(1).argmax())
+        affines = placing.affines(matches, min(matches.selected_data, default=surest), layers)
+        before, again = [layer.affine.affine_matrix.copy() for layer in layers], self._move
+        for layer, affine in zip(layers, affines, strict=True):
+            layer.affine = affine
+
+        def back() -> None:
+            for layer, affine in zip((layer() for layer in movable), before, strict=True):
+                if layer is not None:
+                    layer.affine = affine
+            self._offer(again)
+
+        self._offer(back, _BACK)
+
+
+def _layers(
+    name: str, table: pd.DataFrame, placing: Placing, outlined: bool
+) -> tuple[MatchesResult, OutlinesResult]:
+    source, stack = placing.source, placing.source.stack()
+    points, sizes = source.placed_points(stack.coordinates(table, len(table))), placing.sizes(table)
+    steps = zip("zyx", stack.spacing, strict=True)
+    table = table.assign(**{axis: table[axis] * step for axis, step in steps if axis in table})
+    surest = table.nlargest(MOST_SHAPES * outlined, "confidence").sort_index()
+    paths, kinds = placing.outlines(surest, points[surest.index])
+    width = max(sizes.max(initial=0) / 60, 0.5)
+    return (
+        MatchesResult(f"matches of {name}", table, points, sizes),
+        OutlinesResult(f"outlines of {name}", surest.reset_index(drop=True), paths, width, kinds),
+    )
+
+
+def _score_map(name: str, maps: list[Floats], source: Source) -> PictureResult:
+    scores = source.placed_labels(maps[0]) if maps else None
+    limits = 0, max(float(maps[0].max()), 0.1) if maps else 1
+    suffix = f"scores of {name}"
+    return PictureResult(suffix, pd.DataFrame(), scores, limits, "magma", blending="additive")
+
+
+def _summary(table: pd.DataFrame, outlined: bool) -> str:
+    summary = f"Found {counted(len(table), 'match', 'matches')}"
+    if len(table):
+        ends = dict.fromkeys(f"{end:.2f}" for end in table["confidence"].agg(["min", "max"]))
+        summary += f", with a confidence of {' to '.join(ends)}"
+    if outlined and len(table) > MOST_SHAPES:
+        summary += f"; the {MOST_SHAPES:,} surest are outlined"
+    return f"{summary}."

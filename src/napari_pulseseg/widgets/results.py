@@ -1,6 +1,7 @@
 """Results as napari layers. Each kind can make an empty layer, and fill a new or an old one."""
 
-from collections.abc import Iterator
+import weakref
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -77,6 +78,7 @@ class PictureResult(Result):
     values: Any
     limits: tuple[float, float]
     colours: Any
+    blending: str = field(default="translucent", kw_only=True)
 
     @property
     def shown(self) -> bool:
@@ -85,9 +87,8 @@ class PictureResult(Result):
 
     def create(self, ndim: int) -> Layer:
         """Return a layer of this image."""
-        return Image(
-            self.values, rgb=False, multiscale=False, contrast_limits=(0, 1), colormap=self.colours
-        )
+        looks = {"contrast_limits": (0, 1), "colormap": self.colours, "blending": self.blending}
+        return Image(self.values, rgb=False, multiscale=False, **looks)
 
     def fill(self, layer: Layer) -> Iterator[None]:
         """Put the result into a layer."""
@@ -126,17 +127,20 @@ class MatchesResult(Result):
 
     kind = Points
     points: Floats
-    size: float
+    sizes: Floats
+    layer: Callable[[], Layer | None] = field(default=lambda: None, init=False)  # once it is filled
 
     def fill(self, layer: Layer) -> Iterator[None]:
         """Put the result into a layer."""
-        layer.text.visible = False
+        self.layer = weakref.ref(layer)
+        layer.text.visible, layer.selected_data = False, set()
         layer.data = self.points
         _set_features(layer, self.features)
-        layer.current_size, layer.current_face_color = self.size, "transparent"
+        layer.current_face_color = "transparent"
         if len(self.points):
-            layer.size, layer.face_color, layer.border_width = self.size, "transparent", 0.06
-            layer.border_color = ensure_colormap("viridis").map(self.features["confidence"].array)
+            layer.current_size = self.sizes[0]
+            layer.size, layer.face_color, layer.border_width = self.sizes, "transparent", 0.06
+            layer.border_color = _confidence_colours(self.features)
         visible = len(self.points) <= MOST_CAPTIONS
         layer.text = {"string": "{confidence:.2f}", "color": "magenta", "visible": visible}
         yield
@@ -150,17 +154,46 @@ class PathsResult(Result):
     paths: list[Floats]
     line_width: float
 
+    def looks(self) -> tuple[list[str], Array]:
+        """Return each one's kind of shape, and its colour."""
+        return ["path"] * len(self.paths), _BRANCH_COLOURS.take(range(len(self.paths)), mode="wrap")
+
     def fill(self, layer: Layer) -> Iterator[None]:
         """Put the result into a layer."""
         layer.data, layer.opacity = [], 1.0
-        layer.editable = False
+        layer.editable, (kinds, colours) = False, self.looks()
         for start in range(0, len(self.paths), _SHAPES_A_STEP):
-            paths = self.paths[start : start + _SHAPES_A_STEP]
-            colours = list(_BRANCH_COLOURS.take(range(start, start + len(paths)), mode="wrap"))
-            layer.add(paths, shape_type="path", edge_width=self.line_width, edge_color=colours)
+            some = slice(start, start + _SHAPES_A_STEP)
+            layer.add(
+                self.paths[some],
+                shape_type=kinds[some],
+                edge_width=self.line_width,
+                edge_color=list(colours[some]),
+                face_color="transparent",
+            )
             yield
         layer.editable = True
         _set_features(layer, self.features)
+
+
+@dataclass
+class OutlinesResult(PathsResult):
+    """Matched templates' outlines, in their matches' colours; or nothing."""
+
+    kinds: list[str]
+
+    @property
+    def shown(self) -> bool:
+        """Whether there is an outline."""
+        return bool(self.paths)
+
+    def looks(self) -> tuple[list[str], Array]:
+        """Return each one's kind of shape, and its colour."""
+        return self.kinds, _confidence_colours(self.features)
+
+
+def _confidence_colours(features: pd.DataFrame) -> Floats:
+    return np.asarray(ensure_colormap("viridis").map(features["confidence"].array))
 
 
 @dataclass

@@ -33,6 +33,12 @@ def shear_matrix(layer: Layer) -> Floats:
     return matrix
 
 
+def converted(lengths: Sequence[float], unit: Any, into: Any) -> tuple[float, ...]:
+    """Return lengths in another unit; as they are, if that is of another kind."""
+    gain = (1 * unit).m_as(into) if unit.dimensionality == into.dimensionality else 1
+    return tuple(gain * length for length in lengths)
+
+
 class Source:
     """What a run needs of a layer, read in the GUI thread so that the worker never touches it.
 
@@ -46,8 +52,10 @@ class Source:
         What a result's metadata says of its inputs.
     geometry, full_geometry
         The keywords that lay a result layer on the input; and one that has all its axes.
-    unit
-        The symbol of the spacing's unit.
+    pixel_unit, unit
+        The spacing's unit, and its symbol.
+    planar, planar_spacing
+        Which dimensions Y and X are, and the spacing along them.
     interval, time_unit
         The time between frames, and the name of the T axis's unit.
     """
@@ -67,7 +75,12 @@ class Source:
         self.geometry = _geometry(layer, factors, self._dims)
         self.full_geometry = _geometry(layer, factors, list(range(layer.ndim)))
         self.spacing, unit = _calibration(layer, factors, self._axes)
-        self.unit = f"{layer.units[self._axes.index('X')]:~P}".replace("pixel", "px")
+        self.pixel_unit = layer.units[self._axes.index("X")]
+        self.unit = f"{self.pixel_unit:~P}".replace("pixel", "px")
+        self.planar = [dim for dim, letter in enumerate(self._axes) if letter in "YX"]
+        steps = zip((a for a in self._axes if a in "ZYX"), self.spacing, strict=True)
+        self.planar_spacing = tuple(step for letter, step in steps if letter != "Z")
+        self.channel_count = dict(zip(self.axes, self.data.shape, strict=True)).get("C", 1)
         self.notes: dict[str, Any] = {"layer": layer.name, "level": level, "unit": unit}
         self._world, self._units = to_world(layer), layer.units
         self.interval, self.time_unit = 1.0, "frame"
@@ -153,12 +166,7 @@ def _calibration(layer: Layer, factors: Floats, axes: str) -> tuple[tuple[float,
     """
     dims = [axes.index(letter) for letter in "XYZ" if letter in axes]
     unit = layer.units[dims[0]]
-    to_unit = [
-        (1 * layer.units[d]).m_as(unit)
-        if layer.units[d].dimensionality == unit.dimensionality
-        else 1
-        for d in dims
-    ]
+    to_unit = [converted([1], layer.units[dim], unit)[0] for dim in dims]
     sides = to_world(layer)[np.ix_(dims, dims)] * factors[dims] * np.array(to_unit)[:, None]
     steps = dict(zip(dims, np.abs(np.diag(np.linalg.qr(sides, "r"))), strict=True))
     # Rounded, so that a rotation leaves 0.5 as 0.5.

@@ -1,0 +1,121 @@
+"""Templates out of layers: an image's plane in view, or the parts of it that shapes enclose."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from napari.layers import Image, Shapes
+from skimage.measure import grid_points_in_poly
+
+from ..imaging.compiled import Array, Floats
+from ..stacks.memory import require_memory
+from .guessing import guess_axes
+from .source import Source, converted, to_world
+
+_CLOSED = ("rectangle", "ellipse", "polygon")
+
+
+@dataclass(frozen=True)
+class Cutout:
+    """One template. Coordinates run along its image's two planar axes, in their order."""
+
+    key: tuple[int | slice, ...]
+    centre: Floats
+    sides: Floats
+    kind: str
+    vertices: Floats  # from the centre
+
+    def inside(self) -> Array:
+        """Return which pixels of its box belong to it."""
+        outline = self.vertices
+        if self.kind == "ellipse":
+            turn = np.linspace(0, 2 * np.pi, 64, endpoint=False)[:, None]
+            first, second = (outline[1] - outline[0]) / 2, (outline[3] - outline[0]) / 2
+            outline = outline.mean(axis=0) + first * np.cos(turn) + second * np.sin(turn)
+        shape = self.sides.astype(int).tolist()
+        return np.asarray(grid_points_in_poly(shape, outline + (self.sides - 1) / 2))
+
+
+class Cutouts:
+    """The templates that an image gives for an input, chosen in the GUI thread.
+
+    Attributes
+    ----------
+    spacing
+        Their pixel size along the planar axes, in the input's unit.
+    """
+
+    def __init__(
+        self, image: Image, axes: str | None, shapes: Shapes | None, view: Floats, like: Source
+    ) -> None:
+        self.source = own = Source(image, axes or guess_axes(image, False), 0, None)
+        self._like = like
+        # Channels are kept if they can be compared with the input's; otherwise, the one in view.
+        self._channels = own.rgb or own.channel_count == like.channel_count > 1
+        self.spacing = like.planar_spacing
+        if not _only_one_has_lengths(own, like):
+            self.spacing = converted(own.planar_spacing, own.pixel_unit, like.pixel_unit)
+        self.items = []
+        if shapes is None:
+            far = np.take(own.data.shape, own.planar) - 0.5
+            box = np.array([(-0.5, -0.5), (-0.5, far[1]), far, (far[0], -0.5)])
+            self.items.append(self._cutout("rectangle", box, view))
+            return
+        for kind, vertices in zip(shapes.shape_type, shapes.data, strict=True):
+            if kind in _CLOSED:
+                points = _in_image(vertices, shapes, image, view)
+                self.items.append(self._cutout(kind, points[:, own.planar], points[0]))
+        if not self.items:
+            raise ValueError(
+                f"There is no template: draw a rectangle, ellipse or polygon in {shapes.name}."
+            )
+
+    def _cutout(self, kind: str, vertices: Floats, point: Floats) -> Cutout:
+        own = self.source
+        lengths = np.take(own.data.shape, own.planar)
+        first = np.clip(np.ceil(vertices.min(axis=0) - 1e-3), 0, lengths)
+        last = np.clip(np.floor(vertices.max(axis=0) + 1e-3) + 1, 0, lengths)
+        if (last <= first).any():
+            raise ValueError(f"A shape encloses no pixel of {own.name}: move it, or delete it.")
+        key: list[int | slice] = [
+            slice(None) if letter == "C" and self._channels else min(max(round(at), 0), length - 1)
+            for letter, at, length in zip(own.axes, [*point, 0], own.data.shape, strict=False)
+        ]
+        for dim, start, stop in zip(own.planar, first, last, strict=True):
+            key[dim] = slice(int(start), int(stop))
+        centre = (first + last - 1) / 2
+        return Cutout(tuple(key), centre, last - first, kind, vertices - centre)
+
+    def read(self) -> list[Array]:
+        """Load them, with the pixels outside their shapes hidden. For the worker thread."""
+        require_memory(sum(32 * item.sides.prod() for item in self.items), "The template")
+        return [self._read(item) for item in self.items]
+
+    def _read(self, item: Cutout) -> Array:
+        pixels, outside = np.asarray(self.source.data[item.key]), ~item.inside()
+        if not self._channels:
+            return np.ma.masked_array(pixels, outside)
+        pixels = np.moveaxis(pixels, _channel_place(self.source.axes), -1)
+        hidden = np.ma.masked_array(pixels, np.broadcast_to(outside[..., None], pixels.shape))
+        if pixels.shape[-1] != self._like.channel_count:
+            return hidden
+        return np.moveaxis(hidden, -1, _channel_place(self._like.axes))
+
+
+def _channel_place(axes: str) -> int:
+    return [letter for letter in axes if letter in "CYX"].index("C")
+
+
+def _only_one_has_lengths(first: Source, second: Source) -> bool:
+    """Tell whether one layer is calibrated and the other not at all, as a saved crop often is."""
+    bare = [it.unit == "px" and it.planar_spacing == (1, 1) for it in (first, second)]
+    return any(bare) and first.unit != second.unit
+
+
+def _in_image(vertices: Floats, shapes: Shapes, image: Image, view: Floats) -> Floats:
+    """Return a shape's vertices in an image's pixels; on axes that it lacks, at the view's."""
+    world = np.column_stack([vertices, np.ones(len(vertices))]) @ to_world(shapes).T
+    points = np.tile(to_world(image) @ [*view, 1], (len(vertices), 1))
+    for back in range(1, min(shapes.ndim, image.ndim) + 1):
+        units = shapes.units[-back], image.units[-back]
+        points[:, -1 - back] = converted(world[:, -1 - back].tolist(), *units)
+    return np.asarray(np.linalg.solve(to_world(image), points.T).T[:, :-1])
