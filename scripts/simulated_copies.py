@@ -91,7 +91,9 @@ def scattered(rng: Random, shape: Shape, size: float, variety: float) -> np.ndar
     """Return centres and sides, from sparse to touching."""
     gap, spread = rng.uniform(0.5, 0.9), rng.uniform(0.1, 0.28) * variety
     taken, room = np.empty((0, 3)), np.prod(shape) / size**2
-    for _ in range(int(between(rng, min(0.06 * room, 6), min(3 * room, 900))) + 2):
+    for _ in range(
+        int(between(rng, min(0.06 * room, rng.choice([6, 200])), min(3 * room, 2500))) + 2
+    ):
         side, centre = size * np.exp(rng.normal(0, spread)), rng.uniform(0, shape)
         if (np.hypot(*(taken[:, :2] - centre).T) > gap * (side + taken[:, 2]) / 2).all():
             taken = np.vstack([taken, [*centre, side]])
@@ -130,7 +132,7 @@ def field(rng: Random) -> Field:
     size, kind = between(rng, 9, 80), rng.choice([blob, figure, alphabet], p=[0.58, 0.17, 0.25])
     shape: Shape = tuple(int(np.clip(size * rng.uniform(5, 18), 120, 420)) for _ in "yx")
     if large := rng.random() < 0.12:
-        shape = (int(between(rng, 450, 1400)),) * 2
+        shape = (int(between(rng, 450, 2000)),) * 2
     variety = rng.uniform(0.3, 1.4) * (rng.random() < {blob: 0.9, figure: 0.3, alphabet: 0}[kind])
     if kind is alphabet:
         ours, *others = alphabet(rng)

@@ -236,7 +236,7 @@ def differ(rng: Random, view: np.ndarray, warp: float) -> np.ndarray:
 
 KINDS = {picture: 7, cells: 4, plots: 3, fibres: 2, membranes: 2, spots: 1, texture: 0.3}
 # Pixels of distortion: cameras have parallax and sections stretch, but stains share one lens.
-WARPS = {picture: 2.4, plots: 3.0, membranes: 1.6}
+WARPS = {picture: 2.1, plots: 2.8, membranes: 1.6}
 
 
 def pair(rng: Random, shape: Shape, kinds: dict = KINDS) -> Pair:

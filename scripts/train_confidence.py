@@ -2,6 +2,8 @@
 
 import argparse
 import dataclasses
+import multiprocessing
+import os
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -12,17 +14,16 @@ from scipy import ndimage as ndi
 from simulated_pairs import Random, between, coloured
 
 from napari_pulseseg.matching import confidence
-from napari_pulseseg.matching.automatic import claims, queues, rivals, unseen
 from napari_pulseseg.matching.candidates import Candidates, Plane, Search, find
+from napari_pulseseg.matching.copies import context, queues, separate, thinning, unseen
 from napari_pulseseg.matching.examining import examine
 from napari_pulseseg.matching.features import of_copies
 from napari_pulseseg.matching.fitting import lesson
 from napari_pulseseg.matching.judging import Choice, Judge
-from napari_pulseseg.matching.peaks import apart
 from napari_pulseseg.matching.posing import Template
 
-PLACE_SCENES, COPY_SCENES, PATCHES = 6000, 6000, 10
-UNITS, PULL, STEPS = 24, 3.0, 600
+PLACE_SCENES, COPY_SCENES, PATCHES = 8000, 6000, 10
+UNITS, PULL, STEPS = 32, 5.0, 600
 # Where a patch is seldom like another, so that only its own place is a copy.
 VARIED = {
     simulated_pairs.picture: 4,
@@ -101,16 +102,22 @@ def object_lessons(rng: Random) -> list[Choice]:
     # Anywhere on an object that differs from the template is as right as can be told.
     reach = np.maximum(3, field.boxes.mean(axis=1) * (0.42 if field.varied else 0.2))
     lessons = []
-    for n in rng.permutation(len(truths))[:2]:
+    for n in rng.permutation(len(truths))[: 3 + 3 * (image.shape[1] > 450)]:
         sides = np.maximum(field.boxes[n] * between(rng, 1, 1.6) + rng.uniform(0, 5), 7).astype(int)
         half = (sides - 1) / 2
         middle = np.rint(field.centres[n] + rng.normal(0, 0.02, 2) * sides - half) + half
         template = patch(rng, source, middle, sides, rng.random() < 0.04)
         if template is None or np.isnan(template.pixels).mean() > 0.3:
             continue
-        plane, search = Plane(image), Search.plan(template, True)
+        first, last = 0, image.shape[1]
+        if rng.random() < 0.45:  # the template's own object is not in the picture
+            above, below = int(middle[0] - half[0]), int(middle[0] + half[0])
+            first, last = (0, above) if above > last - below else (below, last)
+        if last - first < 2 * sides.max():
+            continue
+        plane, search = Plane(image[:, first:last].copy()), Search.plan(template, True)
         if len(rough := find(plane, [search])[0]):
-            lessons.append(copy_lesson(plane, search, rough, truths, reach))
+            lessons.append(copy_lesson(plane, search, rough, truths - (first, 0), reach))
     return lessons
 
 
@@ -118,13 +125,11 @@ def copy_lesson(
     plane: Plane, search: Search, rough: Candidates, truths: np.ndarray, reach: np.ndarray
 ) -> Choice:
     """Label the first candidates and a few later ones: each object's first is right."""
-    found = best = rivals(plane, search, rough)
-    for queue, most in zip(queues(rough, best), (60, 20), strict=True):
-        queue = unseen(search, queue, found)
-        some = np.unique((np.geomspace(30, len(queue) + 29.9, most) - 30 + 1e-9).astype(int))
-        if len(queue):
-            found += examine(plane, search, queue[some])
-    found = found[apart(found.centres, claims(search, found.angles, found.scales))]
+    found = best = context(plane, search, rough)
+    for queue, most in zip(queues(rough, best), (50, 16), strict=True):
+        if len(queue := unseen(search, queue, found)):
+            found += examine(plane, search, queue[thinning(len(queue), most)])
+    found = found[separate(search, found.centres, found.angles, found.scales)]
     on = np.linalg.norm(found.centres[:, None] - truths, axis=2) <= reach
     right = (on & (on.cumsum(axis=0) == 1)).any(axis=1)
     features = of_copies(found, best, rough.places, search.lattice.template)
@@ -154,12 +159,13 @@ def trained(choices: list[Choice]) -> Judge:
 
 def main() -> None:
     """Write the weights."""
+    os.environ.update(NUMBA_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")  # for the workers
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", default=Path(confidence.__file__).with_suffix(".json"))
     parser.add_argument("--share", type=float, default=1, help="of the scenes, for a quick try")
     options, judges = parser.parse_args(), []
     for lessons, scenes in ((place_lessons, PLACE_SCENES), (copy_lessons, COPY_SCENES)):
-        with ProcessPoolExecutor() as pool:
+        with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
             made = pool.map(lessons, range(int(scenes * options.share)), chunksize=20)
             choices = [choice for scene in made for choice in scene]
         print(f"{lessons.__name__}: {len(choices):,} searches")

@@ -14,9 +14,9 @@ from ..imaging.progress import share
 from ..imaging.threads import spread
 from .candidates import Candidates, Plane, Search, find
 from .confidence import ConfidenceModel
-from .cues import CUES
+from .copies import find_copies, separate
 from .examining import Examined, examine, polish
-from .features import of_copies, of_places
+from .features import of_places
 from .peaks import apart
 from .posing import Template
 
@@ -24,10 +24,7 @@ WORKING_BYTES = 12  # for each channel
 COLUMNS = ("z", "y", "x", "score", "confidence", "angle", "scale")
 TOLERANCE = 3.0  # pixels of the resolution that is matched in, within which a place is right
 RIVALS = 20  # candidates for the place
-FIRST_COPIES = 48  # candidates that are always examined
 FINEST_SIDE = 512  # pixels: a larger template is placed no better, only slower
-_AT_ONCE = FIRST_COPIES // 2  # candidates for one thread
-_WORTH_GOING_ON = 0.2  # the confidence that some candidate of a batch must reach
 
 
 @dataclass(frozen=True)
@@ -83,40 +80,10 @@ def _search(
         return spread(judged, range(len(searches)), counted=True)
 
 
-def rivals(plane: Plane, search: Search, candidates: Candidates) -> Examined:
-    """Examine the first candidates. Return them highest first, one for each peak."""
-    first = distinct(search, candidates[: 4 * FIRST_COPIES])
-    found = examine(plane, search, first[: FIRST_COPIES if search.copies else RIVALS])
-    found = found[np.argsort(-found.profile[:, 0], kind="stable")]
-    if search.copies:
-        return found[apart(found.centres, claims(search, found.angles, found.scales))]
+def rivals(plane: Plane, search: Search, rough: Candidates) -> Examined:
+    """Examine the first candidates for the place. Return them highest first, one for each peak."""
+    found = examine(plane, search, search.distinct(rough)[:RIVALS]).highest_first()
     return found[apart(found.centres, np.eye(2) * TOLERANCE * search.lattice.factor)]
-
-
-def distinct(search: Search, candidates: Candidates) -> Candidates:
-    """Drop candidates that repeat an earlier one's peak."""
-    reach = max(search.cell + 0.5, search.side / 8 * search.copies)
-    return candidates[apart(candidates.centres, np.eye(2) * reach)]
-
-
-def queues(rough: Candidates, best: Examined) -> list[Candidates]:
-    """Return candidates for more copies: by grey levels of the best's polarity, then by edges."""
-    inverted = best.correlations[0, CUES.index("grey")] < 0
-    return [rough[rough.maps == kind] for kind in (1 + inverted, 0)]
-
-
-def unseen(search: Search, queue: Candidates, found: Examined) -> Candidates:
-    """Drop candidates that lie at a place which has been examined."""
-    factor = search.lattice.factor
-    away = KDTree((found.centres + 0.5) / factor - 0.5).query(queue.centres)[0]
-    return queue[away > max(search.cell + 0.5, search.side / 6)]
-
-
-def claims(search: Search, angles: Floats, scales: Floats) -> Floats:
-    """Return the half sides of each match, within which no other copy's centre may lie."""
-    template = search.lattice.template
-    sides = template.matrix(angles, scales) * template.pixels.shape[1:]
-    return np.asarray(sides * (0.45 * math.sqrt(template.filled)))
 
 
 def _place(plane: Plane, search: Search, rough: Candidates, model: ConfidenceModel) -> Floats:
@@ -134,30 +101,8 @@ def _copies(
     count: int | None,
     least: float,
 ) -> Floats:
-    best = rivals(plane, search, rough)
-
-    def judged(some: Examined) -> Floats:
-        return model._copy.log_odds(of_copies(some, best, rough.places, search.lattice.template))
-
-    batches, worths = [best], [judged(best)]
-    floor = min(least / 2, _WORTH_GOING_ON)
-    for queue in queues(rough, best):
-        waiting, size, taken = unseen(search, queue, Examined.joined(batches)), FIRST_COPIES, 0
-        while len(waiting) and taken < (2 * count if count else math.inf):
-            starts = range(0, min(size, len(waiting)), _AT_ONCE)
-            parts = [waiting[n : n + _AT_ONCE] for n in starts]
-            batches.append(Examined.joined(spread(lambda it: examine(plane, search, it), parts)))
-            worths.append(judged(batches[-1]))
-            if expit(worths[-1].max()) < floor:
-                break
-            waiting, taken = waiting[size:], taken + size
-            size = _AT_ONCE * min(max(taken // 4 // _AT_ONCE, 2), 32)
-    found, odds = Examined.joined(batches), np.concatenate(worths)
-    order = np.argsort(-odds, kind="stable")
-    claimed = claims(search, found.angles[order], found.scales[order])
-    order = order[apart(found.centres[order], claimed)]
-    order = order[expit(odds[order]) >= least][:count]
-    return _rows(_polished(plane, search, found[order]), odds[order])
+    found, odds = find_copies(plane, search, rough, model._copy, count, least)
+    return _rows(_polished(plane, search, found), odds)
 
 
 def _polished(plane: Plane, search: Search, found: Examined) -> Examined:
@@ -202,7 +147,7 @@ def _every(parts: Sequence[_Found]) -> Floats:
     kept = np.ones(len(rows), bool)
     for z in np.unique(rows[:, 0]):
         own = rows[:, 0] == z
-        kept[own] = apart(rows[own, 1:3], claims(search, rows[own, 5], rows[own, 6]))
+        kept[own] = separate(search, rows[own, 1:3], rows[own, 5], rows[own, 6])
     rows, template = rows[kept], search.lattice.template
     reach = template.extent.min() * template.scales[0] / 4
     pairs = KDTree(rows[:, :3] / (1, reach, reach)).query_pairs(1, np.inf, output_type="ndarray")

@@ -51,6 +51,11 @@ class Search:
         """Those of the rough search."""
         return self.lattice.every(max(self.cell, 2))
 
+    def distinct(self, candidates: "Candidates") -> "Candidates":
+        """Drop candidates that repeat an earlier one's peak."""
+        reach = max(self.cell + 0.5, self.side / 8 * self.copies)
+        return candidates[apart(candidates.centres, np.eye(2) * reach)]
+
     def probe(self, pose: Pose) -> Probe:
         """Return the template for the rough search."""
         narrow = self.lattice.template.extent.min() * self.lattice.scales[0] / self.lattice.factor

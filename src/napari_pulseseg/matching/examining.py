@@ -47,6 +47,10 @@ class Examined:
         names = (f.name for f in dataclasses.fields(cls))
         return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
 
+    def highest_first(self) -> "Examined":
+        """Return the rows in the order of their peaks' heights."""
+        return self[np.argsort(-self.profile[:, 0], kind="stable")]
+
     @property
     def correlations(self) -> Floats:
         """Each cue's, from -1 to 1."""

@@ -45,7 +45,7 @@ def of_places(found: Examined, places: float) -> Floats:
 
 
 def of_copies(found: Examined, best: Examined, places: float, template: Template) -> Floats:
-    """Describe each candidate for being a copy: alone, and beside the best few, in their order.
+    """Describe each candidate for being a copy: alone, and beside a context, highest first.
 
     Like copies, such as letters, stand together above a gap; cells trail off with none.
     """

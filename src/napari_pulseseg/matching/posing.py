@@ -9,10 +9,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from scipy import ndimage as ndi
 
-from ..imaging.compiled import Floats, Integers
-from ..imaging.resampling import fill_missing, shrink
+from ..imaging.compiled import Floats, Integers, kernel
+from ..imaging.resampling import shrink
 from .cues import describe
 from .fields import RIM, cut
 
@@ -121,7 +120,7 @@ class Lattice:
             _spaced(math.log(template.scales[0]), math.log(template.scales[1]), step)
         )
         self.at = functools.lru_cache(max(1, int(2**20 / (template.side / factor) ** 2)))(self._at)
-        self._source = functools.cache(self._shrunk)
+        self._source = functools.cache(functools.partial(coarser, template.pixels))
 
     def every(self, stride: int) -> list[Pose]:
         """Return poses that are at most `stride` steps apart."""
@@ -156,13 +155,6 @@ class Lattice:
         turns = np.abs((angles[:, None] - self.angles + 180) % 360 - 180)
         return np.column_stack([turns.argmin(1), np.abs(scales[:, None] - self.scales).argmin(1)])
 
-    def _shrunk(self, factors: tuple[int, int]) -> tuple[Floats, Floats]:
-        pixels = coarser(self.template.pixels, factors).copy()
-        known = np.isfinite(pixels[:1])
-        for plane in pixels:
-            fill_missing(plane[None], known)
-        return pixels, known[0].astype(np.float32)
-
     def _at(self, pose: Pose) -> Posed:
         pixels = self.template.pixels
         matrix = self.template.matrix(self.angles[pose[0]], self.scales[pose[1]]) / self.factor
@@ -172,14 +164,31 @@ class Lattice:
             posed[:, RIM:-RIM, RIM:-RIM] = pixels
             return Posed(posed)
         factors = np.maximum(1 / np.hypot(*matrix) + 0.25, 1).astype(int)  # against aliasing
-        source, known = self._source(tuple(factors.tolist()))
         back = np.linalg.inv(matrix * factors)
         offset = np.divide(pixels.shape[1:], 2 * factors) - 0.5 - back @ ((shape - 1) / 2)
-        for plane, out in zip(source, posed, strict=True):
-            ndi.affine_transform(plane, back, offset, output=out, order=1, mode="nearest")
-        inside = ndi.affine_transform(known, back, offset, shape, order=0, mode="grid-constant")
-        posed[:, inside == 0] = np.nan
+        _resample(self._source(tuple(factors.tolist())), back, offset, posed)
         return Posed(posed)
+
+
+@kernel
+def _resample(source: Floats, back: Floats, offset: Floats, out: Floats) -> None:
+    """Interpolate linearly between the known pixels, wherever the nearest one is known."""
+    _, height, width = source.shape
+    for y in range(out.shape[1]):
+        for x in range(out.shape[2]):
+            v = offset[0] + back[0, 0] * y + back[0, 1] * x
+            u = offset[1] + back[1, 0] * y + back[1, 1] * x
+            if not (-0.5 <= v < height - 0.5 and -0.5 <= u < width - 0.5):
+                continue
+            top, left = math.floor(v), math.floor(u)
+            for c in range(len(source) * (not np.isnan(source[0, int(v + 0.5), int(u + 0.5)]))):
+                total = weights = 0.0
+                for i in range(max(top, 0), min(top + 2, height)):
+                    for j in range(max(left, 0), min(left + 2, width)):
+                        if not np.isnan(source[c, i, j]):
+                            weight = (1 - abs(v - i)) * (1 - abs(u - j))
+                            total, weights = total + weight * source[c, i, j], weights + weight
+                out[c, y, x] = total / weights
 
 
 def _spaced(low: float, high: float, step: float) -> Floats:
