@@ -1,34 +1,42 @@
-"""Count the published matcher's wrong verdicts, for each way of training its network."""
+"""Repeat the paper's test of the verdicts: 100 patches to train, and 441 to test."""
 
-import imageio.v3 as iio
 import numpy as np
+from pairs import hit, patches, read_pairs
 from timing import data_folder
 
-from napari_pulseseg import published
+import napari_pulseseg as ps
 
-SIZE, PATCHES = 36, 441  # as in the paper
+SIZE, TRAINING, TESTS = 36, 100, 441
 
 
 def main() -> None:
-    """Print the means over all pairs."""
-    content = "registered grey pairs, as NAME_reference.png and NAME_sensed.png"
-    paths = sorted(data_folder(__doc__, content, required=True).glob("*_reference.png"))
-    pairs = [(iio.imread(p), iio.imread(str(p).replace("_reference.", "_sensed."))) for p in paths]
-    rng, rows = np.random.default_rng(0), []
-    for number, (reference, sensed) in enumerate(pairs):
-        corners = rng.integers(0, np.subtract(sensed.shape, SIZE), (PATCHES, 2))
-        patches = np.stack([sensed[y : y + SIZE, x : x + SIZE] for y, x in corners])
-        textured = np.ptp(patches, axis=(1, 2)) > 0
-        row = []
-        for pair in (pairs[number], None, pairs[number - len(pairs) // 2]):
-            found = published.match_template(reference, list(patches[textured]), training_pair=pair)
-            misses = found[["y", "x"]].to_numpy() - corners[textured] - (SIZE - 1) / 2
-            right = np.hypot(*misses.T) <= 3
-            row.append(np.mean((found["confidence"] > 0.5) != right))
-        rows.append([right.mean(), *row])
-    hits, same, default, other = np.mean(rows, axis=0)
-    print(f"{len(pairs)} pairs: {hits:.0%} of the patches are found. Wrong verdicts, trained on")
-    print(f"the same pair {same:.0%}, the reference alone {default:.0%}, another pair {other:.0%}")
+    """Print a Markdown table of the means over all pairs."""
+    pairs = read_pairs(data_folder(__doc__, "a folder pairs", required=True) / "pairs")
+    rng = np.random.default_rng(0)
+    tests = [patches(sensed, SIZE, TESTS, rng) for _, sensed in pairs]
+    fitted = [ps.fit_confidence(*pair, patch_size=SIZE, patches=TRAINING) for pair in pairs]
+    models = {
+        "Automatic": (ps.match_template, "confidence_model", fitted),
+        "Published": (ps.published.match_template, "training_pair", pairs),
+    }
+    print("| Model | Trained on | Found | Wrong, but trusted | Right, but doubted | Both |")
+    print("|---|---|--:|--:|--:|--:|")
+    for name, (match, keyword, trained) in models.items():
+        others = [trained[n - len(pairs) // 2] for n in range(len(pairs))]
+        default = [None] * len(pairs)
+        for on, lessons in (
+            ("its default", default),
+            ("the same pair", trained),
+            ("another pair", others),
+        ):
+            rows = []
+            for (reference, _), (cut, centres), lesson in zip(pairs, tests, lessons, strict=True):
+                found = match(reference, cut, **{keyword: lesson})
+                right, trusted = hit(found, centres), found["confidence"] > 0.5
+                kinds = right, trusted & ~right, right & ~trusted, right != trusted
+                rows.append(np.mean(kinds, axis=1))
+            shares = " | ".join(f"{share:.1%}" for share in np.mean(rows, axis=0))
+            print(f"| {name} | {on} | {shares} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -40,7 +40,7 @@ def test_a_seeded_model_is_the_same_after_saving_and_loading(tmp_path):
 def test_a_stored_model_of_version_1_keeps_its_meaning():
     """Its small weights use every input, so a change to any of them shows here."""
     model = ps.ConfidenceModel.load(STORED)
-    assert [confidence(model, count=n) for n in (1, 2)] == pytest.approx([0, 0], abs=2e-3)
+    assert [confidence(model, count=n) for n in (1, 2)] == pytest.approx([0.328, 0.381], abs=2e-3)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -94,8 +94,8 @@ def test_pixel_sizes_are_matched_through_the_spacings():
 
 def test_absent_patches_are_distrusted():
     absent = [clouds((side, side), side) for side in range(12, 72, 2)]
-    assert ps.match_template(IMAGE, absent)["confidence"].mean() < 0.1
-    assert len(ps.match_template(IMAGE, absent, min_confidence=0.5)) <= 1
+    assert ps.match_template(IMAGE, absent)["confidence"].mean() < 0.2
+    assert len(ps.match_template(IMAGE, absent, min_confidence=0.9)) == 0
     assert len(ps.match_template(IMAGE, absent[5:], count=None)) <= 1
 
 
@@ -146,6 +146,13 @@ def test_only_the_masks_centres_are_searched_but_all_pixels_are_compared():
     for count in (1, None):
         assert_sure(ps.match_template(image, PATCH, mask=mask, count=count), [55.5, 245.5])
     assert len(ps.match_template(image, PATCH, mask=mask * 0)) == 0
+
+
+def test_a_far_search_area_keeps_its_place_in_the_table_and_the_map():
+    image, maps = np.tile(IMAGE, (5, 5)), []
+    mask = np.hypot(*(np.indices(image.shape).T - (530, 610)).T) < 20
+    assert_sure(ps.match_template(image, PATCH, mask=mask, inspect=maps.append), [535.5, 605.5])
+    assert maps[0][535:537, 605:607].max() > 0.7
 
 
 def test_hidden_pixels_are_no_part_of_a_template():

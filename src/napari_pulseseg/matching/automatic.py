@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import expit, softmax
 
-from ..imaging.compiled import Floats
+from ..imaging.compiled import Floats, Mask
 from ..imaging.progress import share
 from ..imaging.threads import spread
 from .candidates import Candidates, Plane, Search, find
@@ -20,11 +20,12 @@ from .features import of_places
 from .peaks import apart
 from .posing import Template
 
-WORKING_BYTES = 12  # for each channel
+PLANE_BYTES = 8  # for each pixel and channel of the plane at work
 COLUMNS = ("z", "y", "x", "score", "confidence", "angle", "scale")
 TOLERANCE = 3.0  # pixels of the resolution that is matched in, within which a place is right
 RIVALS = 20  # candidates for the place
 FINEST_SIDE = 512  # pixels: a larger template is placed no better, only slower
+_CONTEXT = 160  # pixels around a search area, which show what chance scores
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,17 @@ class _Found:
     search: Search
     rows: Floats
     places: float
+
+
+def surroundings(area: Mask | None, templates: Sequence[Sequence[Template]]) -> tuple[slice, slice]:
+    """Return the rows and columns that a search in a (Z, Y, X) area needs."""
+    if area is None:
+        return slice(0, None), slice(0, None)
+    sides = (part.extent.max() * part.scales[1] for parts in templates for part in parts)
+    margin = _CONTEXT + math.ceil(max(sides, default=0))
+    y, x = (np.flatnonzero(area.any(axis=(0, other))).tolist() or [0] for other in (2, 1))
+    rows, columns = (slice(max(at[0] - margin, 0), at[-1] + margin) for at in (y, x))
+    return rows, columns
 
 
 def match(

@@ -111,6 +111,7 @@ def find(plane: Plane, searches: Sequence[Search]) -> list[Candidates]:
         pixels, area = plane.shrunk(factor)
         # Wide enough for each part of the area to hold a cell's centre.
         wide = ndi.maximum_filter(area, cell | 1) if area.size and cell > 1 else area
+        allowed = np.count_nonzero(area) if area.size else math.inf
         paint = functools.partial(_paint, plane.painter, factor, cell) if plane.painter else None
         with share(len(batch) / total):
             swept = sweep(pixels, wide, [b[2] for b in batch], cell, paint)
@@ -118,7 +119,7 @@ def find(plane: Plane, searches: Sequence[Search]) -> list[Candidates]:
             rows = [found[n]]
             for (_, pose, _), peaks in group:
                 rows.append(_rows(peaks, pose))
-                places[n] += min(peaks.cells * cell**2, area.sum() if area.size else math.inf)
+                places[n] += min(peaks.cells * cell**2, allowed)
             found[n] = _thinned(np.concatenate(rows), searches[n])
     return [_ordered(*it) for it in zip(found, searches, places, strict=True)]
 

@@ -11,11 +11,10 @@ _SAMPLE = 2**12
 _FARTHEST = 1e4  # times the usual spread: a marker for "no data" must not overflow
 
 
-def prepared(frame: Frame, z: int, grey: bool) -> Floats:
-    """Return one plane as (C, Y, X), or with its channels mixed into one."""
-    plane = Frame(frame.pixels[:, z : z + 1], frame.area, frame.rgb)
-    if frame.area is not None:
-        plane = Frame(plane.pixels, frame.area[z : z + 1], frame.rgb)
+def prepared(frame: Frame, grey: bool, z: int = 0, box: tuple[slice, ...] = ()) -> Floats:
+    """Return one plane, or a part of it, as (C, Y, X); if `grey`, with its channels mixed."""
+    key = slice(z, z + 1), *box
+    plane = Frame(frame.pixels[:, *key], None if frame.area is None else frame.area[key], frame.rgb)
     mix = grey_recipe(frame.rgb) if grey else np.asarray
     out = np.empty((1 if grey else len(plane.pixels), *plane.shape), np.float32)
     with np.errstate(over="ignore"):

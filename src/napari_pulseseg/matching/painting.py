@@ -13,6 +13,10 @@ class Painter:
     def __init__(self, plane: Floats) -> None:
         self._plane, self._lock = plane, threading.Lock()
 
+    def within(self, box: tuple[slice, slice]) -> "Painter":
+        """Return a painter for a part of the plane."""
+        return Painter(self._plane[box])
+
     def __call__(self, first: Floats, step: int, scores: Floats) -> None:
         """Paint scores whose centres lie `step` pixels apart, from the first on."""
         start = np.floor(first - step / 2 + 1).astype(int)

@@ -112,7 +112,8 @@ def match_template(
     0  120.0  225.0         1.0
     """
     stack = Stack(reference, axes, name="reference", channel=channel, spacing=spacing, mask=mask)
-    stack.require_memory(automatic.WORKING_BYTES * stack.channels, result=8 * bool(inspect))
+    working = stack.channels * (4 + automatic.PLANE_BYTES / stack.volume_shape[0])
+    stack.require_memory(working, result=8 * bool(inspect))
     model, frames = _model(confidence_model), read_templates(templates, stack, channel)
     into = stack.spacing[1:]
     own = into if template_spacing is None else _pixel_size(template_spacing, stack)
@@ -127,12 +128,18 @@ def match_template(
 
     def search(index: Index, painters: Sequence[Painter | None]) -> list[Floats]:
         frame, area = stack.read_apart(index)
+        box = automatic.surroundings(area, parts)
 
         def plane(z: int, channels: int) -> Plane:
-            pixels = prepared(frame, z, channels < stack.channels)
-            return Plane(pixels, None if area is None else area[z], painters[z])
+            pixels, painter = prepared(frame, channels < stack.channels, z, box), painters[z]
+            return Plane(
+                pixels, None if area is None else area[z][box], painter and painter.within(box)
+            )
 
-        return automatic.match(plane, len(painters), parts, model, count, least)
+        found = automatic.match(plane, len(painters), parts, model, count, least)
+        for rows in found:
+            rows[:, 1:3] += [side.start for side in box]
+        return found
 
     return tabulate(stack, search, automatic.COLUMNS, inspect)
 
@@ -179,7 +186,7 @@ def fit_confidence(
             f"{min(pair[0].shape[1:]) // 2}, not {patch_size}."
         )
     grey = len(pair[0].pixels) != len(pair[1].pixels)
-    first, second = (prepared(frame, 0, grey) for frame in pair)
+    first, second = (prepared(frame, grey) for frame in pair)
     if (fitted := fitting.fit(model, first, second, patch_size, patches, seed)) is None:
         raise flat("reference or the sensed image")
     return fitted
@@ -203,7 +210,7 @@ def _pixel_size(given: Sequence[float], reference: Stack) -> tuple[float, float]
 
 
 def _pixels(name: str, frame: Frame, grey: bool) -> Floats:
-    pixels = prepared(frame, 0, grey)
+    pixels = prepared(frame, grey)
     if not any((np.abs(np.diff(pixels, axis=axis)) > 0).any() for axis in (1, 2)):
         raise flat(name)
     return pixels
