@@ -6,7 +6,7 @@ import imageio.v3 as iio
 import numpy as np
 import opencv_matching
 from match_copies import nuclei
-from timing import best_times, data_folder, mosaic, peak_bytes, tiled
+from timing import best_times, data_folder, mosaic, peak_bytes
 
 import napari_pulseseg as ps
 
@@ -40,8 +40,8 @@ def main() -> None:
     ):
         search = bind(ps.match_template, image, image[600:664, 900:964], **ranges)
         jobs[f"1 of 64 px in 2048², {name}"] = search, None
-    field, _, nucleus = next(nuclei(folder / "nuclei"))
-    field = tiled(field, (2048, 2048))
+    images, _, templates = zip(*nuclei(folder / "nuclei"), strict=True)
+    field, nucleus = mosaic([i for i in images[::3] if len(i) == 256], 2048), templates[0]
     jobs["Every nucleus in 2048²"] = (
         bind(ps.match_template, field, nucleus, count=None),
         bind(opencv_matching.copies, field, nucleus, 0.5),

@@ -56,17 +56,17 @@ def patch(
 
 def searched(rng: Random, copies: bool) -> list[tuple]:
     """Search a simulated pair for some patches; return the searches, candidates and truths."""
-    side = int(
-        between(rng, 500, 1800)
-        if rng.random() < (0.2 if copies else 0.05)
-        else between(rng, 130, 450)
-    )
+    large = rng.random() < (0.2 if copies else 0.05)
+    side = int(between(rng, 500, 1800) if large else between(rng, 130, 450))
     kinds = VARIED if copies else simulated_pairs.KINDS
     reference, sensed = coloured(rng, simulated_pairs.pair(rng, (side, side), kinds))
     reference = reference[..., : int(side * rng.uniform(0.6, 1))].copy()  # the rest is absent
     width, posed = reference.shape[2], rng.random() < (0.08 if copies else 0.22) and side < 800
     twice = rng.random() < 0.04  # then either copy is as likely to be meant
     whole = np.tile(reference, 1 + twice)
+    for _ in range(rng.integers(2, 10) * (not (large or posed) and rng.random() < 0.07)):
+        unrelated = simulated_pairs.pair(rng, (side, side), kinds)[0]
+        whole = np.dstack([whole, np.stack([unrelated] * len(whole))])
     found = []
     for _ in range(4 if posed else PATCHES // (1 + copies)):
         size = between(rng, 7, 260) if rng.random() < 0.4 else between(rng, 28, 80)

@@ -146,3 +146,13 @@ def test_useless_shapes_are_refused(viewer, dock, run, drawn, complaint):
     viewer.add_shapes(drawn, ndim=2)
     run(widget := dock("match"), fails=True)
     assert complaint in widget.status.value
+
+
+def test_channels_last_are_matched_but_a_plain_template_cannot_move_there(viewer, dock, run):
+    viewer.add_image(np.dstack([IMAGE, 255 - IMAGE // 2]), axis_labels=("y", "x", "c"))
+    viewer.add_image(PATCH)
+    widget = dock("match")
+    widget.outlines.value = widget.scores.value = True
+    assert run(widget).data[0] == pytest.approx([*CENTRE, 0], abs=0.2)
+    assert viewer.layers[-2].data[0][:, :2] == pytest.approx(BOX, abs=0.2)
+    assert not widget.move.native.isVisibleTo(widget.native)

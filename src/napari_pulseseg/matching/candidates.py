@@ -16,7 +16,7 @@ from .peaks import apart
 from .posing import Lattice, Pose, Template, coarser
 from .sweeping import Peaks, Probe, sweep
 
-SIDE = 96  # pixels: a template of twice this side or more is matched on a shrunk reference
+SIDE = 48  # pixels: a template of twice this side or more is matched on a shrunk reference
 CELLS = 28  # along a template's side, at least, in the rough search
 SHARES = np.array([12, 3, 2])  # of the first places, from orientation, grey and inverted grey
 OUTSTANDING = 2.5  # times as rare as its rivals

@@ -1,13 +1,11 @@
 """The widget that matches templates."""
 
-import functools
-import weakref
 from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from magicgui.widgets import CheckBox, PushButton, Widget
+from magicgui.widgets import CheckBox, Widget
 from napari.layers import Image, Layer, Shapes
 
 from ..imaging.compiled import Floats
@@ -17,11 +15,10 @@ from .base import Outcome, ToolWidget, Work, counted
 from .cutouts import Cutouts
 from .inputs import in_view, layer_box
 from .learning import Learning
+from .moving import Mover
 from .placing import Placing
 from .results import MOST_SHAPES, MatchesResult, OutlinesResult, PictureResult, Result
 from .source import Source
-
-_MOVE, _BACK = "Move the template onto its match", "Move the template back"
 
 
 class MatchWidget(ToolWidget):
@@ -31,7 +28,6 @@ class MatchWidget(ToolWidget):
         "automatic": matching.match_template,
         "published": published_matching.match_template,
     }
-    _move: Callable[[], None] | None = None
 
     def own_controls(self) -> tuple[list[Widget], list[Widget]]:
         """Offer the templates, more layers to add, and the confidence's training."""
@@ -51,12 +47,8 @@ class MatchWidget(ToolWidget):
         )
         self.outlines = CheckBox(text="Add outlines", tooltip="The next run adds them as Shapes.")
         self.scores = CheckBox(text="Add the score map", tooltip="The next run adds it.")
-        self.move = PushButton(
-            text=_MOVE,
-            visible=False,
-            tooltip="<p>Lays the template's image on the selected match, or else on the surest. "
-            "Only its affine changes.</p>",
-        )
+        self._mover = Mover(self._say)
+        self.move = self._mover.button
         self.learning = Learning(self._viewer, self._is_other, self._say)
         sizes = {layer: layer.data.size for layer in self.layer.choices if layer is not None}
         if sizes:  # the newest layer, which is the active one, is usually the template
@@ -64,7 +56,6 @@ class MatchWidget(ToolWidget):
         for box in (self.template, self.drawn_on, self.learning.sensed):
             box.reset_choices()
             self.layer.changed.connect(box.reset_choices)
-        self.move.clicked.connect(lambda: self._move and self._move(), max_args=0)
         self._choosers += [self.template, self.drawn_on]
         return [self.template, self.drawn_on], [self.outlines, self.scores, *self.learning.widgets]
 
@@ -88,11 +79,12 @@ class MatchWidget(ToolWidget):
 
     def forget(self) -> None:
         """Stop offering the move."""
-        self._offer(None)
+        self._mover.withdraw()
         self._show_model()
 
     def plan(self, source: Source, tool: Callable[..., Any], keywords: dict[str, Any]) -> Work:
         """Search the layer for the templates."""
+        self._mover.withdraw()
         layers, cutouts = self._templates(source)
         placing, automatic = Placing(cutouts, source), self.model.value == "automatic"
         ratio = np.divide(cutouts.spacing, source.planar_spacing)
@@ -105,7 +97,7 @@ class MatchWidget(ToolWidget):
         side = np.median(np.sqrt([(item.sides * ratio).prod() for item in cutouts.items]))
         learn = self.learning.plan(source, automatic, round(side))
         outlined, mapped = self.outlines.value, self.scores.value
-        movable = [weakref.ref(layer) for layer in layers] * (layers[0] is not self.layer.value)
+        offer_move = self._mover.plan(placing, layers * (layers[0] is not self.layer.value))
 
         def work() -> Outcome:
             maps: list[Floats] = []
@@ -120,8 +112,8 @@ class MatchWidget(ToolWidget):
 
             def afterwards() -> None:
                 self.learning.offer_to_save()
-                move = functools.partial(self._lay, placing, matches, movable)
-                self._offer(move if movable and len(table) else None)
+                if len(table):
+                    offer_move(matches.layer)
 
             results: list[Result] = [_score_map(name, maps, source), outlines, matches]
             return Outcome(results, summary, afterwards)
@@ -140,29 +132,6 @@ class MatchWidget(ToolWidget):
         image = self.layer.value if image is None else image
         cutouts = Cutouts(image, axes, shapes, in_view(self._viewer, image), source)
         return [image] + [template] * (shapes is not None), cutouts
-
-    def _offer(self, move: Callable[[], None] | None, text: str = _MOVE) -> None:
-        self._move, self.move.text, self.move.visible = move, text, move is not None
-
-    def _lay(self, placing: Placing, result: MatchesResult, movable: list[Any]) -> None:
-        matches, layers = result.layer(), [layer() for layer in movable]
-        if matches is None or not len(matches.data) or None in layers:
-            self._offer(None)
-            self._say("The match or its template has gone: run again.", failed=True)
-            return
-        surest = int(matches.features["confidence"].fillna(1).argmax())
-        affines = placing.affines(matches, min(matches.selected_data, default=surest), layers)
-        before, again = [layer.affine.affine_matrix.copy() for layer in layers], self._move
-        for layer, affine in zip(layers, affines, strict=True):
-            layer.affine = affine
-
-        def back() -> None:
-            for layer, affine in zip((layer() for layer in movable), before, strict=True):
-                if layer is not None:
-                    layer.affine = affine
-            self._offer(again)
-
-        self._offer(back, _BACK)
 
 
 def _layers(

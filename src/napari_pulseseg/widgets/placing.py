@@ -21,8 +21,13 @@ class Placing:
 
     @property
     def dims(self) -> list[int]:
-        """The planar axes, counted from the last, as napari lines layers up."""
-        return [dim - len(self.source.axes) + self.source.rgb for dim in self.source.planar]
+        """The input's planar axes."""
+        return _from_the_last(self.source)
+
+    def can_move(self, layers: list[Layer]) -> bool:
+        """Tell whether the templates' layers share their planar axes with the input."""
+        alike = _from_the_last(self.cutouts.source) == self.dims
+        return alike and all(layer.ndim >= -self.dims[0] for layer in layers)
 
     def matrices(self, rows: pd.DataFrame) -> Floats:
         """Return what takes steps in each row's template to steps in the input."""
@@ -66,3 +71,8 @@ class Placing:
             whole[plane] = np.linalg.inv(units(layer)) @ change @ units(layer)
             affines.append(whole @ layer.affine.affine_matrix)
         return affines
+
+
+def _from_the_last(source: Source) -> list[int]:
+    """Count the planar axes as napari lines layers up."""
+    return [dim - len(source.axes) + source.rgb for dim in source.planar]
