@@ -60,7 +60,7 @@ def doubled(reference: np.ndarray, sensed: np.ndarray, rng: Random) -> Trial:
 
 def turned(match: Callable, reference: np.ndarray, sensed: np.ndarray, rng: Random) -> Trial:
     """Search for patches that were turned by up to 25° and scaled by up to 15%."""
-    centres, cut = rng.uniform(62, np.subtract(sensed.shape, 62), (30, 2)), []
+    centres, cut = rng.uniform(62, np.subtract(sensed.shape, 62), (60, 2)), []
     for centre in centres:
         angle, scale = np.radians(rng.uniform(-25, 25)), rng.uniform(0.85, 1.15)
         step = scale * np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
@@ -83,7 +83,7 @@ def main() -> None:
     ours, theirs, bind = ps.match_template, opencv_matching.locate, functools.partial
     posed = bind(ours, angles=(-30, 30), scales=(0.8, 1.25))
     trials = {
-        **{f"{n} px": (bind(plain, ours, n), bind(plain, theirs, n), 3) for n in (20, 36, 64, 96)},
+        **{f"{n} px": (bind(plain, ours, n), bind(plain, theirs, n), 3) for n in (20, 36, 64, 90)},
         "64 px, right within 6 px": (bind(plain, ours, 64), bind(plain, theirs, 64), 6),
         "64 px, turned and scaled": (bind(turned, posed), bind(turned, theirs), 3),
         "36 px, in an area of 25²": (near, None, 3),
@@ -109,7 +109,7 @@ def main() -> None:
             flush=True,
         )
         if name.count(",") == 0:
-            curves.setdefault("Automatic, 20 to 96 px", []).append((confidence, right))
+            curves.setdefault("Automatic, 20 to 90 px", []).append((confidence, right))
             curves.setdefault("OpenCV's score", []).append(rival[1:])
         elif tolerance == 3:
             curves[name] = [(confidence, right)]
@@ -136,7 +136,7 @@ def draw(curves: dict[str, list]) -> None:
     ):
         panel.plot([0, 1], [0, 1], ":", color="grey")
         panel.set(title=title, xlabel="Confidence", aspect="equal")
-        panel.legend(loc="upper left", fontsize="small")
+        panel.legend(fontsize="small")
     panels[0].set_ylabel("Share that is right")
     figure.savefig(DIAGRAM, dpi=90)
 
