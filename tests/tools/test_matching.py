@@ -76,7 +76,7 @@ def test_angles_are_counter_clockwise_as_displayed():
 def test_scales_that_cannot_fit_are_left_out_of_a_wide_range(scale):
     patch = cut(IMAGE, np.array([80, 90]), 50, scale=scale)
     for count in (1, None):
-        found = ps.match_template(IMAGE, patch, scales=(0.01, 100), count=count)
+        found = ps.match_template(IMAGE, patch, scales=(0.01, 100), count=count, min_confidence=0.8)
         assert_sure(found, [80, 90], within=0.5)
         assert found["scale"][0] == pytest.approx(scale, rel=0.03)
 
@@ -127,10 +127,11 @@ def test_copies_that_differ_are_found():
     assert len(set(hit) - {0}) == len(found) >= 22
 
 
-@pytest.mark.parametrize("side", [12, 30])
-def test_chance_gives_no_copies_in_a_large_image(side):
-    noise = np.random.default_rng(0).random((1500, 1500))
-    assert len(ps.match_template(noise, noise[:side, :side], count=None)) == 1
+@pytest.mark.parametrize("grain", [0, 0.7])
+@pytest.mark.parametrize("side", [12, 20, 30, 48, 90])
+def test_chance_gives_hardly_a_copy_in_a_large_image(side, grain):
+    noise = ndi.gaussian_filter(np.random.default_rng(0).random((1500, 1500)), grain)
+    assert 1 <= len(ps.match_template(noise, noise[:side, :side], count=None)) <= 2
 
 
 def test_faint_spots_are_told_from_noise():

@@ -11,12 +11,13 @@ from ..imaging.threads import spread
 from .candidates import Candidates, Plane, Search
 from .cues import CUES
 from .examining import Examined, examine
-from .features import of_copies
+from .features import beyond_chance, of_copies
 from .judging import Judge
 from .peaks import apart
 
 FIRST, LATER = 48, 16  # candidates that show how alike the copies are
 _AT_ONCE = 24  # candidates for one thread
+_LEAST_LIKENESS, _LEAST_EXCESS = 0.33, 1.5  # a correlation; deviations beyond chance
 _WORTH_GOING_ON = 0.2  # the confidence that some candidate of a batch must reach
 
 
@@ -27,7 +28,8 @@ def find_copies(
     batches = [first := context(plane, search, rough)]
 
     def judged(some: Examined) -> Floats:
-        return judge.log_odds(of_copies(some, first, rough.places, search.lattice.template))
+        odds = judge.log_odds(of_copies(some, first, rough.places, search.lattice.template))
+        return np.minimum(odds, _ceiling(some, rough.places))
 
     worths = [judged(first)]
     for queue in queues(rough, first):
@@ -47,6 +49,16 @@ def find_copies(
     kept = np.flatnonzero(separate(search, found.centres, found.angles, found.scales))
     kept = kept[expit(odds[kept]) >= least][:count]
     return found[kept], odds[kept]
+
+
+def _ceiling(found: Examined, places: float) -> Floats:
+    """Return the log odds that a network may give at most: a copy is like the template, or rare.
+
+    Simulations cannot show it every texture, and a small error would be repeated at each peak.
+    """
+    likeness = np.abs(found.correlations[:, [0, CUES.index("grey")]])
+    rare = 3 * (beyond_chance(found, likeness, places) - _LEAST_EXCESS)
+    return np.asarray(np.maximum(40 * (likeness - _LEAST_LIKENESS), rare).max(axis=1))
 
 
 def context(plane: Plane, search: Search, rough: Candidates) -> Examined:

@@ -58,8 +58,7 @@ def of_copies(found: Examined, best: Examined, places: float, template: Template
     above = ranked[None, 1:] > ours[:, None] + 1e-9  # the first is often the template itself
     floor = np.maximum(ranked[None, 2:], ours[:, None])
     power = found.sums[:, _GREY, 2] / found.areas / (best.sums[0, _GREY, 2] / best.areas[0] + 1e-30)
-    rank, deviations = found.chance[:, 2] + 1, found.chance[:, :2] + 1e-3
-    trials = 1 + places / 16 / rank  # chance would reach its rank about once in so many
+    rank = found.chance[:, 2] + 1
     shared = np.append(ranked[np.minimum(_RANKS, len(ranked) - 1)], _plainness(template))
     return np.column_stack(
         [
@@ -71,12 +70,19 @@ def of_copies(found: Examined, best: Examined, places: float, template: Template
             np.log1p(above.sum(axis=1)),
             np.log(rank),
             np.log(rank * found.areas / (places + 1)),  # the share of the image that those cover
-            np.arcsinh(ours[:, ::2] / deviations - np.sqrt(2 * np.log(trials))[:, None]),
+            np.arcsinh(beyond_chance(found, own[:, [0, _GREY]], places)),
             np.sqrt((ranked[None, 1:-1] - floor).max(axis=1).clip(0)),  # the widest gap above it
             np.sqrt((np.minimum(ranked[None, 1:-1], ours[:, None]) - ranked[2:]).max(1).clip(0)),
             np.tile(shared, (len(found), 1)),
         ]
     )
+
+
+def beyond_chance(found: Examined, correlations: Floats, places: float) -> Floats:
+    """Return by how many deviations orientation and grey levels beat chance at the same rank."""
+    trials = 1 + places / 16 / (found.chance[:, 2:] + 1)  # chance gets this far once in so many
+    rarity = np.arctanh(0.99 * correlations) / (found.chance[:, :2] + 1e-3)
+    return np.asarray(rarity - np.sqrt(2 * np.log(trials)))
 
 
 def _plainness(template: Template) -> Floats:
