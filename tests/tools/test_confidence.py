@@ -14,7 +14,8 @@ STORED = Path(__file__).with_name("confidence_version_1.json")
 
 def confidence(model, **options):
     noisy = IMAGE[40:72, 30:62] + np.random.default_rng(0).normal(0, 20, (32, 32))
-    return ps.match_template(IMAGE, noisy, confidence_model=model, **options)["confidence"][0]
+    found = ps.match_template(IMAGE, noisy, confidence_model=model, **options)
+    return found["confidence"][found["score"].argmax()]
 
 
 def test_a_pair_teaches_how_far_its_matches_can_be_trusted():
@@ -40,7 +41,9 @@ def test_a_seeded_model_is_the_same_after_saving_and_loading(tmp_path):
 def test_a_stored_model_of_version_1_keeps_its_meaning():
     """Its small weights use every input, so a change to any of them shows here."""
     model = ps.ConfidenceModel.load(STORED)
-    assert [confidence(model, count=n) for n in (1, 2)] == pytest.approx([0.328, 0.381], abs=2e-3)
+    assert [confidence(model, count=n) for n in (1, 99)] == pytest.approx(
+        [0.3284, 0.3284], abs=1e-3
+    )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

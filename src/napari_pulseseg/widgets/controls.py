@@ -18,7 +18,7 @@ from magicgui.widgets import (
     Widget,
 )
 from qtpy.QtCore import QEvent, QSize, Qt, QTimer
-from qtpy.QtWidgets import QFrame, QScrollArea, QSizePolicy
+from qtpy.QtWidgets import QAbstractSpinBox, QFrame, QScrollArea, QSizePolicy
 
 from ..tools.declaring import About, Parameter, parameters
 
@@ -103,7 +103,9 @@ class _Range(Container[Any]):
         self._ends = [FloatSpinBox(value=self._rest, min=low, max=high, step=step) for _ in "ab"]
         for end in self._ends:
             end.native.setDecimals(2 if low > 0 else 0)
-            end.native.setMinimumWidth(70)
+            # Two boxes with buttons are wider than the dock.
+            end.native.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
+            end.native.setStyleSheet("min-width: 40px; padding: 1px 4px")
         widgets = [self._ends[0], Label(value="to"), self._ends[1]]
         super().__init__(widgets=widgets, layout="horizontal", labels=False, **options)
         self.margins = (0, 0, 0, 0)
