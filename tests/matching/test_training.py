@@ -11,7 +11,7 @@ from napari_pulseseg.matching.confidence import shipped
 def test_the_training_script_is_seeded_and_fits_the_shipped_weights(kind, monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[2] / "scripts")
     lessons = getattr(importlib.import_module("train_confidence"), f"{kind}_lessons")
-    unseen = range(10**6, 10**6 + 12)
+    unseen = range(10**6, 10**6 + 60)  # a scene's errors go together, so a few would say little
     choices = [choice for seed in unseen for choice in lessons(seed)]
     assert np.array_equal(choices[0].features, lessons(unseen[0])[0].features)
     judge = getattr(shipped(), f"_{kind}")
