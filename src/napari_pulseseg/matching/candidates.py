@@ -46,7 +46,7 @@ class Search:
         """The template's smallest side, in the pixels that it is matched in."""
         return self.lattice.template.side * self.lattice.template.scales[0] / self.lattice.factor
 
-    @property
+    @functools.cached_property
     def poses(self) -> list[Pose]:
         """Those of the rough search."""
         return self.lattice.every(max(self.cell, 2))

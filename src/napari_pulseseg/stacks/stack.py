@@ -59,7 +59,7 @@ class Stack:
         self.name, self.axes = name, given.replace("C", "")
         self.shape = tuple(n for a, n in zip(given, data.shape, strict=True) if a != "C")
         self.volume_shape = tuple(lengths.get(letter, 1) for letter in "ZYX")
-        self.spacing = self._checked_spacing(spacing)
+        self.spacing = checked_spacing(spacing, self.axes)
         self.unit = min(self.spacing[1:])
         self.grid = Grid(self.volume_shape, tuple(step / self.unit for step in self.spacing))
 
@@ -148,18 +148,6 @@ class Stack:
         needed = math.prod(self.volume_shape) * (working * at_once + result * len(self.frames))
         require_memory(needed, f"The {self.name}")
 
-    def _checked_spacing(self, spacing: Sequence[float] | None) -> tuple[float, float, float]:
-        spatial = [letter for letter in self.axes if letter in "ZYX"]
-        given = np.ones(len(spatial)) if spacing is None else np.asarray(spacing)
-        numbers = given.dtype.kind in "uif" and given.shape == (len(spatial),)
-        if not (numbers and np.isfinite(given).all() and (given > 0).all()):
-            raise ValueError(
-                f"spacing must be one positive number for each of {', '.join(spatial)}, "
-                f"not {spacing!r}."
-            )
-        step = dict(zip(spatial, map(float, given), strict=True))
-        return step.get("Z", step["X"]), step["Y"], step["X"]
-
     def _checked_mask(self, mask: Any) -> "Stack":
         spatial = {a: n for a, n in zip(self.axes, self.shape, strict=True) if a in "ZYX"}
         choices = {tuple(spatial.values()): "".join(spatial), self.shape: self.axes}
@@ -169,6 +157,21 @@ class Stack:
                 f"not {tuple(mask.shape)}."
             )
         return Stack(mask, choices[tuple(mask.shape)], name="mask", content="labels")
+
+
+def checked_spacing(
+    spacing: Sequence[float] | None, axes: str, name: str = "spacing"
+) -> tuple[float, float, float]:
+    """Return pixel sizes that are given in the order of some axes as (Z, Y, X)."""
+    spatial = [letter for letter in axes if letter in "ZYX"]
+    given = np.ones(len(spatial)) if spacing is None else np.asarray(spacing)
+    numbers = given.dtype.kind in "uif" and given.shape == (len(spatial),)
+    if not (numbers and np.isfinite(given).all() and (given > 0).all()):
+        raise ValueError(
+            f"{name} must be one positive number for each of {', '.join(spatial)}, not {spacing!r}."
+        )
+    step = dict(zip(spatial, map(float, given), strict=True))
+    return step.get("Z", step["X"]), step["Y"], step["X"]
 
 
 def _frame_dims(axes: str) -> list[int]:

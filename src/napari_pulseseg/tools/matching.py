@@ -14,7 +14,7 @@ from ..matching.confidence import ConfidenceModel, shipped
 from ..matching.levels import prepared
 from ..matching.painting import Painter
 from ..matching.posing import Template
-from ..stacks.stack import Index, Stack
+from ..stacks.stack import Index, Stack, checked_spacing
 from .declaring import About, Axes, Channel, Picture, Progress, Seed, Spacing, tool
 from .templates import (
     SMALLEST,
@@ -115,14 +115,13 @@ def match_template(
     working = stack.channels * (4 + automatic.PLANE_BYTES / stack.volume_shape[0])
     stack.require_memory(working, result=8 * bool(inspect))
     model, frames = _model(confidence_model), read_templates(templates, stack, channel)
-    into = stack.spacing[1:]
-    own = into if template_spacing is None else _pixel_size(template_spacing, stack)
+    own = into = stack.spacing[1:]
+    if template_spacing is not None:
+        own = checked_spacing(template_spacing, stack.axes.replace("Z", ""), "template_spacing")[1:]
     poses = angles or (0.0, 0.0), scales or (1.0, 1.0), own, into
-    # Channels are compared one by one only if both sides have them.
-    greys = [len(frame.pixels) != stack.channels for frame in frames.values()]
     parts = [
-        _octaves(name, Template(_pixels(name, frame, grey), *poses), stack)
-        for (name, frame), grey in zip(frames.items(), greys, strict=True)
+        _octaves(name, Template(_pixels(name, frame, stack), *poses), stack)
+        for name, frame in frames.items()
     ]
     least = least_confidence(count, min_confidence)
 
@@ -201,16 +200,9 @@ def _model(given: ConfidenceModel | None) -> ConfidenceModel:
     return given or shipped()
 
 
-def _pixel_size(given: Sequence[float], reference: Stack) -> tuple[float, float]:
-    axes = "".join(letter for letter in reference.axes if letter in "YX")
-    try:
-        return Stack(np.ones((1, 1)), axes, spacing=given).spacing[1:]
-    except ValueError as error:
-        raise ValueError(f"template_{error}") from None
-
-
-def _pixels(name: str, frame: Frame, grey: bool) -> Floats:
-    pixels = prepared(frame, grey)
+def _pixels(name: str, frame: Frame, reference: Stack) -> Floats:
+    # Channels are compared one by one only if both sides have them.
+    pixels = prepared(frame, grey=len(frame.pixels) != reference.channels)
     if not any((np.abs(np.diff(pixels, axis=axis)) > 0).any() for axis in (1, 2)):
         raise flat(name)
     return pixels

@@ -148,5 +148,5 @@ def _pair(pair: tuple[Any, Any], channel: int | None) -> tuple[Floats, Floats]:
 
 def _train_on_pair(pair: tuple[Floats, Floats], training: sang.Training) -> Network:
     if (network := sang.estimate(*pair, training)) is None:
-        raise ValueError("An image of training_pair is flat: choose a pair with some detail.")
+        raise flat("first or second training_pair image")
     return network

@@ -59,11 +59,11 @@ def read_plane(data: Any, name: str, channel: int | None, like: Stack | None = N
     shape = np.shape(data)
     long = [dim for dim, length in enumerate(shape) if length != 1]
     own = "".join(a for a in like.given_axes if a in "CYX") if like else "YX"
-    flat, axes = own.replace("C", ""), None
+    planar, axes = own.replace("C", ""), None
     if len(long) == 3 and like and "C" in own and shape[long[own.index("C")]] == like.available:
         letters = own
     else:
-        letters = flat + "C" * (len(long) == 3 and shape[long[-1]] in (3, 4))
+        letters = planar + "C" * (len(long) == 3 and shape[long[-1]] in (3, 4))
     if len(shape) < 2 or len(long) > len(letters):
         raise ValueError(
             f"The {name} must be one plane, grey, in colour or with the reference's channels, "

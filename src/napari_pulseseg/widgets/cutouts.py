@@ -9,7 +9,7 @@ from skimage.measure import grid_points_in_poly
 from ..imaging.compiled import Array, Floats
 from ..stacks.memory import require_memory
 from .guessing import guess_axes
-from .source import Source, converted, to_world
+from .source import Source, to_world, unit_gain
 
 _CLOSED = ("rectangle", "ellipse", "polygon")
 
@@ -53,7 +53,8 @@ class Cutouts:
         self._channels = own.rgb or own.channel_count == like.channel_count > 1
         self.spacing = like.planar_spacing
         if not _only_one_has_lengths(own, like):
-            self.spacing = converted(own.planar_spacing, own.pixel_unit, like.pixel_unit)
+            gain = unit_gain(own.pixel_unit, like.pixel_unit)
+            self.spacing = tuple(gain * step for step in own.planar_spacing)
         self.items = []
         if shapes is None:
             far = np.take(own.data.shape, own.planar) - 0.5
@@ -116,6 +117,6 @@ def _in_image(vertices: Floats, shapes: Shapes, image: Image, view: Floats) -> F
     world = np.column_stack([vertices, np.ones(len(vertices))]) @ to_world(shapes).T
     points = np.tile(to_world(image) @ [*view, 1], (len(vertices), 1))
     for back in range(1, min(shapes.ndim, image.ndim) + 1):
-        units = shapes.units[-back], image.units[-back]
-        points[:, -1 - back] = converted(world[:, -1 - back].tolist(), *units)
+        gain = unit_gain(shapes.units[-back], image.units[-back])
+        points[:, -1 - back] = gain * world[:, -1 - back]
     return np.asarray(np.linalg.solve(to_world(image), points.T).T[:, :-1])

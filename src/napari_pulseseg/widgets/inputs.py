@@ -1,7 +1,6 @@
 """The controls that say what to run on: the layer, its axes, a channel and a resolution."""
 
 from collections.abc import Callable
-from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -13,7 +12,7 @@ from ..imaging.compiled import Floats
 from ..stacks.axes import MEANINGS
 from .controls import sentence_label
 from .guessing import guess_axes
-from .source import Source, converted, levels
+from .source import Source, levels, unit_gain
 
 
 def offered(viewer: ViewerModel) -> list[Layer]:
@@ -27,7 +26,7 @@ def in_view(viewer: ViewerModel, layer: Layer) -> Floats:
     point = np.zeros(layer.ndim)  # the viewer may not have the layer's axes yet
     for back in range(-1, -1 - min(layer.ndim, viewer.dims.ndim), -1):
         unit = (viewer.dims.units or layer.units)[back]
-        point[back] = converted([viewer.dims.point[back]], unit, layer.units[back])[0]
+        point[back] = viewer.dims.point[back] * unit_gain(unit, layer.units[back])
     return np.asarray(layer.world_to_data(point))
 
 
@@ -37,7 +36,6 @@ def layer_box(
     label: str,
     tooltip: str,
     none: str = "",
-    **options: Any,
 ) -> ComboBox:
     """Return a list of some of the viewer's layers, which napari keeps up to date.
 
@@ -48,7 +46,7 @@ def layer_box(
         layers = [(layer.name, layer) for layer in offered(viewer) if wanted(layer)]
         return [*[(none, None)] * bool(none), *layers]
 
-    box = ComboBox(choices=choices, label=label, tooltip=tooltip, **options)
+    box = ComboBox(choices=choices, label=label, tooltip=tooltip)
     box.native.setMinimumWidth(120)  # or the longest name would set the dock's width
     return box
 

@@ -32,7 +32,7 @@ class Learning:
             "Train on",
             "<p>An image from the template's stain or sensor that lies on the layer pixel for "
             "pixel. Each run first fits the confidence to this pair.</p>",
-            nullable=True,
+            none="nothing",
         )
         self.file = FileEdit(
             label="Confidence model",

@@ -9,7 +9,7 @@ from napari.layers import Layer
 from ..imaging.compiled import Floats
 from ..matching.posing import turning
 from .cutouts import Cutouts
-from .source import Source, converted, to_world
+from .source import Source, to_world, unit_gain
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Placing:
         plane = np.ix_(*[[dim - 1 for dim in self.dims] + [-1]] * 2)
 
         def units(layer: Layer) -> Floats:
-            gains = (converted([1], layer.units[d], matches.units[d])[0] for d in self.dims)
+            gains = (unit_gain(layer.units[d], matches.units[d]) for d in self.dims)
             return np.diag([*gains, 1])
 
         now = units(layers[0]) @ to_world(layers[0])[plane]

@@ -33,10 +33,9 @@ def shear_matrix(layer: Layer) -> Floats:
     return matrix
 
 
-def converted(lengths: Sequence[float], unit: Any, into: Any) -> tuple[float, ...]:
-    """Return lengths in another unit; as they are, if that is of another kind."""
-    gain = (1 * unit).m_as(into) if unit.dimensionality == into.dimensionality else 1
-    return tuple(gain * length for length in lengths)
+def unit_gain(unit: Any, into: Any) -> float:
+    """Return what converts a length to another unit; 1, if that is of another kind."""
+    return float((1 * unit).m_as(into)) if unit.dimensionality == into.dimensionality else 1.0
 
 
 class Source:
@@ -74,14 +73,18 @@ class Source:
         factors = np.divide(layer.data.shape[: layer.ndim], self._shape)
         self.geometry = _geometry(layer, factors, self._dims)
         self.full_geometry = _geometry(layer, factors, list(range(layer.ndim)))
-        self.spacing, unit = _calibration(layer, factors, self._axes)
+        self.spacing = _calibration(layer, factors, self._axes)
         self.pixel_unit = layer.units[self._axes.index("X")]
         self.unit = f"{self.pixel_unit:~P}".replace("pixel", "px")
         self.planar = [dim for dim, letter in enumerate(self._axes) if letter in "YX"]
         steps = zip((a for a in self._axes if a in "ZYX"), self.spacing, strict=True)
         self.planar_spacing = tuple(step for letter, step in steps if letter != "Z")
         self.channel_count = dict(zip(self.axes, self.data.shape, strict=True)).get("C", 1)
-        self.notes: dict[str, Any] = {"layer": layer.name, "level": level, "unit": unit}
+        self.notes: dict[str, Any] = {
+            "layer": layer.name,
+            "level": level,
+            "unit": str(self.pixel_unit),
+        }
         self._world, self._units = to_world(layer), layer.units
         self.interval, self.time_unit = 1.0, "frame"
         if (time := self._axes.find("T")) >= 0:
@@ -159,15 +162,15 @@ def _geometry(layer: Layer, factors: Floats, dims: list[int]) -> dict[str, Any]:
     }
 
 
-def _calibration(layer: Layer, factors: Floats, axes: str) -> tuple[tuple[float, ...], str]:
+def _calibration(layer: Layer, factors: Floats, axes: str) -> tuple[float, ...]:
     """Return each spatial axis's step in X's unit, taken square to the later axes.
 
     Their product is then a pixel's true area or volume, however it is turned or sheared.
     """
     dims = [axes.index(letter) for letter in "XYZ" if letter in axes]
     unit = layer.units[dims[0]]
-    to_unit = [converted([1], layer.units[dim], unit)[0] for dim in dims]
+    to_unit = [unit_gain(layer.units[dim], unit) for dim in dims]
     sides = to_world(layer)[np.ix_(dims, dims)] * factors[dims] * np.array(to_unit)[:, None]
     steps = dict(zip(dims, np.abs(np.diag(np.linalg.qr(sides, "r"))), strict=True))
     # Rounded, so that a rotation leaves 0.5 as 0.5.
-    return tuple(float(f"{steps[dim]:.12g}") for dim in sorted(dims)), str(unit)
+    return tuple(float(f"{steps[dim]:.12g}") for dim in sorted(dims))
