@@ -11,6 +11,7 @@ from .tools.measuring import measure, measure_tracks
 from .tools.motion import extract_motion
 from .tools.objects import segment_objects
 from .tools.regions import RegionHierarchy, region_hierarchy, segment_regions
+from .tools.skeletons import SkeletonHierarchy, extract_skeleton, skeleton_hierarchy
 
 __all__ = [
     "Cancelled",
@@ -19,9 +20,11 @@ __all__ = [
     "Oscillations",
     "RegionHierarchy",
     "Skeleton",
+    "SkeletonHierarchy",
     "Trace",
     "adjacency_graph",
     "extract_motion",
+    "extract_skeleton",
     "fit_confidence",
     "match_template",
     "measure",
@@ -30,4 +33,5 @@ __all__ = [
     "region_hierarchy",
     "segment_objects",
     "segment_regions",
+    "skeleton_hierarchy",
 ]

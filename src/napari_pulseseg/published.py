@@ -5,8 +5,8 @@ from .tools.published_matching import match_template
 from .tools.published_motion import extract_motion
 from .tools.published_objects import segment_objects
 from .tools.published_regions import segment_regions
+from .tools.published_skeletons import extract_skeleton
 from .tools.pulses import classic_pcnn, firing_periods, firing_times, simplified_pcnn
-from .tools.skeletons import extract_skeleton
 
 __all__ = [
     "classic_pcnn",

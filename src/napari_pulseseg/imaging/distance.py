@@ -74,7 +74,7 @@ def _along_rows(rows: Floats, step: float) -> None:
                 start = x
                 while x < width and line[np.uint64(x)] > 0:
                     x += 1
-                _envelope(line[max(start - 1, 0) : x + 1], step, hull)
+                envelope(line[max(start - 1, 0) : x + 1], step, hull)
             x += 1
 
 
@@ -102,7 +102,7 @@ def _near_search(rows: Floats, step: float) -> Mask:
 
 
 @kernel
-def _envelope(line: Floats, step: float, hull: Floats) -> None:
+def envelope(line: Floats, step: float, hull: Floats) -> None:
     """Take the lower envelope of each pixel's parabola (Felzenszwalb and Huttenlocher 2012)."""
     places, lifts, heights = hull[0], hull[1], hull[2]
     one = np.uint64(1)  # unsigned indices spare Numba's test for negative ones

@@ -22,6 +22,11 @@ class Lattice:
         return int(self.shape[0] > 1), 1, 1
 
     @property
+    def ndim(self) -> int:
+        """2 for a plane, and 3 for a volume."""
+        return 2 + self.border[0]
+
+    @property
     def padded(self) -> tuple[int, ...]:
         """The shape with its border."""
         return tuple(n + 2 * b for n, b in zip(self.shape, self.border, strict=True))

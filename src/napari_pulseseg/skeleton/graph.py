@@ -7,6 +7,8 @@ import numpy as np
 
 from ..imaging.compiled import Array, Floats, Integers, kernel
 from ..imaging.progress import checkpoint
+from .pieces import grouped
+from .tables import Drawing, step_lengths
 
 
 class Branches(NamedTuple):
@@ -14,6 +16,11 @@ class Branches(NamedTuple):
 
     members: Integers
     starts: Integers
+
+    @property
+    def ends(self) -> Integers:
+        """Each branch's first and last point."""
+        return self.members[np.column_stack([self.starts[:-1], self.starts[1:] - 1])]
 
 
 def unique_links(pairs: Integers) -> Integers:
@@ -42,17 +49,12 @@ class Graph:
         """Each point's number of links."""
         return np.bincount(self.links.ravel(), minlength=len(self.points))
 
-    def _adjacency(self) -> tuple[Integers, Integers, Integers]:
-        """Return where each point's entries start, and each entry's neighbour and link."""
-        order = np.argsort(self.links.ravel(), kind="stable")
-        return np.r_[0, np.cumsum(self.degrees)], self.links.ravel()[order ^ 1], order // 2
-
     def without_triangles(self) -> "Graph":
         """Replace three points that are all linked by their mean, until there are none."""
         graph = self
         while True:
             checkpoint()
-            leaders = _triangle_groups(*graph._adjacency()[:2])
+            leaders = _triangle_groups(*_adjacency(graph.links, len(graph.points))[:2])
             kept, group, members = np.unique(leaders, return_inverse=True, return_counts=True)
             if len(kept) == len(leaders):
                 return graph
@@ -60,9 +62,40 @@ class Graph:
             sizes = np.bincount(group, graph.sizes).astype(float)
             graph = Graph(points, sizes, graph.labels[kept], unique_links(group[graph.links]))
 
-    def branches(self) -> Branches:
-        """Trace from node to node; a ring ends where it starts, and unlinked points are dropped."""
-        return Branches(*_trace(*self._adjacency()))
+    def drawing(self, spacing: tuple[float, float, float], volume: bool) -> Drawing:
+        """Return the branches, with widths in the units of `spacing`; unlinked points go."""
+        members, starts = trace(self.links, len(self.points))
+        degrees, points = self.degrees, self.points[members]
+        first, last = starts[:-1], starts[1:] - 1
+        steps = step_lengths(points, starts, spacing)
+        # Width is area over length. A point's cell is shared among its links, and the cell of a
+        # tip reaches about half a link beyond it.
+        shares = 2 * self.sizes[members] / degrees[members]
+        pixels = np.add.reduceat(shares, first) - (shares[first] + shares[last]) / 2
+        tips = degrees[members[[first, last]]] == 1
+        covered = np.add.reduceat(steps, first) + (steps[[first, last - 1]] * tips).sum(axis=0) / 2
+        pixel = np.prod(spacing[0 if volume else 1 :])
+        widths = width_of(pixels * pixel / np.where(covered, covered, np.nan), volume)
+        nodes, ends = np.unique(members[np.r_[first, last]], return_inverse=True)
+        return Drawing(
+            points, starts, ends.reshape(2, -1).T, widths, self.points[nodes], self.labels[nodes]
+        )
+
+
+def width_of(section: Floats, volume: bool) -> Floats:
+    """Return the width of a stroke, or the diameter of a tube, from its size for each length."""
+    return np.sqrt(4 * section / np.pi) if volume else section
+
+
+def trace(links: Integers, count: int) -> Branches:
+    """Trace from node to node; a ring ends where it starts."""
+    return Branches(*_trace(*_adjacency(links, count)))
+
+
+def _adjacency(links: Integers, count: int) -> tuple[Integers, Integers, Integers]:
+    """Return where each point's entries start, and each entry's neighbour and link."""
+    starts, order = grouped(links.ravel(), count)
+    return starts, links.ravel()[order ^ 1], order // 2
 
 
 @kernel

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..imaging.compiled import Array, Floats, Integers, kernel
-from ..imaging.components import connect
-from ..imaging.neighbours import Lattice
 from ..imaging.progress import checkpoint
 from ..imaging.runs import Runs
-from ..imaging.threads import bands, spread
+from ..imaging.threads import spread
+from .pieces import Pieces
 
 
 @dataclass(frozen=True)
@@ -39,24 +38,12 @@ class Shapes:
     @classmethod
     def from_runs(cls, runs: Runs, shape: tuple[int, ...], step: Floats) -> "Shapes":
         """Gather the shapes of a volume of labels; touching labels stay apart."""
-        piece, count = connect(runs, shape)
-        order = np.argsort(piece, kind="stable")
-        length = (runs.stop - runs.start)[order]
-        before = np.r_[0, np.cumsum(length)]
-        flat = np.repeat(runs.start[order] - before[:-1], length) + np.arange(before[-1])
-        first = np.searchsorted(piece[order], np.arange(1, count + 2))
-        starts, lattice = before[first], Lattice(shape)
-        places = np.column_stack(np.unravel_index(flat, shape))
-        keys = np.ravel_multi_index(tuple((places + lattice.border).T), lattice.padded)
-        # Set so far apart, no pixel finds a neighbour in another shape.
-        keys += np.repeat(np.arange(count) * lattice.size, np.diff(starts))
-        half = len(lattice.steps) // 2
-        earlier = np.empty((len(keys), half), np.int32)
-        for band in bands(len(keys)):
-            checkpoint()
-            _find_earlier(keys, lattice.offsets[:half], band.start, band.stop, earlier)
-        lengths = np.linalg.norm(lattice.steps[:half] * step, axis=1)
-        return cls(places * step, step, starts, runs.value[order][first[:-1]], earlier, lengths)
+        pieces = Pieces.from_runs(runs, shape)
+        half = len(pieces.lattice.steps) // 2
+        earlier = np.ascontiguousarray(pieces.neighbours()[:, :half])
+        lengths = np.linalg.norm(pieces.lattice.steps[:half] * step, axis=1)
+        pixels = pieces.places() * step
+        return cls(pixels, step, pieces.first_pixels, pieces.labels, earlier, lengths)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -87,16 +74,6 @@ class Shapes:
             lambda a: _scan(self.pixels, self.starts, a, self.step[a], limits, gaps), range(3)
         )
         return np.concatenate([s[0] for s in scans]), np.concatenate([s[1] for s in scans])
-
-
-@kernel
-def _find_earlier(keys: Integers, offsets: Integers, first: int, last: int, out: Integers) -> None:
-    for k in range(len(offsets)):
-        other = np.searchsorted(keys, keys[first] + offsets[k])
-        for i in range(first, last):
-            while keys[other] < keys[i] + offsets[k]:
-                other += 1
-            out[i, k] = other if keys[other] == keys[i] + offsets[k] else -1
 
 
 @kernel

@@ -1,51 +1,72 @@
-"""What is measured on a graph: its paths, and the tables of its branches and nodes."""
+"""Branches as they are drawn, and the tables that are measured on them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ..imaging.compiled import Array, Floats
-from .graph import Graph
+from ..imaging.compiled import Array, Floats, Integers
+from .neurons import lengths
 
-_KINDS = np.array(["junction-junction", "junction-end", "end-end", "loop"])
+_KINDS = np.array(["junction-junction", "junction-end", "end-end", "loop"], object)
 
 
-class Tables(NamedTuple):
-    """Path i is `points[starts[i]:starts[i + 1]]`, as (z, y, x) in pixels."""
+class Drawing(NamedTuple):
+    """Path i is `points[starts[i]:starts[i + 1]]`, and runs between the two nodes `ends[i]`.
+
+    Points and nodes are (z, y, x) in pixels. Widths are calibrated, and labels are the nodes'.
+    """
 
     points: Floats
-    starts: Array
-    branches: dict[str, Array]
-    nodes: dict[str, Array]
+    starts: Integers
+    ends: Integers
+    widths: Floats
+    nodes: Floats
+    labels: Array
+
+    @classmethod
+    def joined(cls, parts: Sequence["Drawing"]) -> "Drawing":
+        """Return several as one."""
+        if len(parts) == 1:
+            return parts[0]
+        if not parts:
+            none = np.zeros(0, np.int64)
+            nowhere = np.zeros((0, 3))
+            return cls(nowhere, np.zeros(1, int), none.reshape(0, 2), np.zeros(0), nowhere, none)
+        starts, ends, points, nodes = [np.zeros(1, np.int64)], [], 0, 0
+        for part in parts:
+            starts.append(part.starts[1:] + points)
+            ends.append(part.ends + nodes)
+            points, nodes = points + len(part.points), nodes + len(part.nodes)
+        columns = dict(zip(cls._fields, zip(*parts, strict=True), strict=True))
+        columns |= {"starts": tuple(starts), "ends": tuple(ends)}
+        return cls(**{name: np.concatenate(column) for name, column in columns.items()})
 
 
-def tabulate(graph: Graph, spacing: tuple[float, float, float], volume: bool) -> Tables:
-    """Measure a graph in the units of `spacing`."""
-    members, starts = graph.branches()
-    degrees, points = graph.degrees, graph.points[members]
-    first, last = starts[:-1], starts[1:] - 1
-    steps = np.linalg.norm(np.diff(points, axis=0, append=points[-1:]) * spacing, axis=1)
-    steps[last] = 0
-    length = np.add.reduceat(steps, first)
+def step_lengths(points: Floats, starts: Integers, spacing: Sequence[float]) -> Floats:
+    """Return the way from each point to the next of its path."""
+    steps = np.zeros(len(points))
+    steps[:-1] = lengths((points[1:] - points[:-1]) * spacing)
+    steps[starts[1:] - 1] = 0
+    return steps
 
-    # Width is area over length. A point's cell is shared among its links, and the cell of a
-    # tip reaches about half a link beyond it.
-    shares = 2 * graph.sizes[members] / degrees[members]
-    pixels = np.add.reduceat(shares, first) - (shares[first] + shares[last]) / 2
-    tips = degrees[members[[first, last]]] == 1
-    covered = length + (steps[[first, last - 1]] * tips).sum(axis=0) / 2
-    section = pixels * np.prod(spacing[0 if volume else 1 :]) / np.where(covered, covered, np.nan)
 
-    nodes, ends = np.unique(members[np.r_[first, last]], return_inverse=True)
-    start_node, end_node = ends.reshape(2, -1)
+def tabulate(
+    drawing: Drawing, spacing: Sequence[float]
+) -> tuple[dict[str, Array], dict[str, Array]]:
+    """Return the columns of the branches and of the nodes, in the units of `spacing`."""
+    points, starts, ends, widths, nodes, labels = drawing
+    degrees = np.bincount(ends.ravel(), minlength=len(nodes))
+    first, last = ends.T
+    length = np.add.reduceat(step_lengths(points, starts, spacing), starts[:-1])
+    chord = lengths((nodes[first] - nodes[last]) * spacing)
     branches = {
-        "label": graph.labels[members[first]],
-        "kind": _KINDS[np.where(start_node == end_node, 3, tips.sum(axis=0))],
+        "label": labels[first],
+        "kind": _KINDS[np.where(first == last, 3, (degrees[ends] == 1).sum(axis=1))],
         "length": length,
-        "width": np.sqrt(4 * section / np.pi) if volume else section,
-        "start_node": start_node,
-        "end_node": end_node,
+        "width": widths,
+        "tortuosity": length / np.where(chord, chord, np.nan),
+        "start_node": first,
+        "end_node": last,
     }
-    places = dict(zip("zyx", graph.points[nodes].T, strict=True))
-    node_table = {"label": graph.labels[nodes], **places, "degree": degrees[nodes]}
-    return Tables(points, starts, branches, node_table)
+    return branches, {"label": labels, **dict(zip("zyx", nodes.T, strict=True)), "degree": degrees}

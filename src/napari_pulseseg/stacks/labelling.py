@@ -70,13 +70,13 @@ def track_series(
     return stack.restore(labels)
 
 
-def labelled_runs(frame: Frame, name: str) -> Runs:
-    """Return a frame of labels as runs of integer ids; a boolean mask is labelled by component."""
+def labelled_runs(frame: Frame, name: str, components: bool = True) -> Runs:
+    """Return a frame of labels as runs of integer ids; a boolean mask has 1, or `components`."""
     volume = frame.pixels[0]
     if volume.dtype.kind == "f":
         volume = np.where(np.isfinite(volume), volume, 0)
     runs = find_runs(volume if frame.area is None else volume * frame.area)
-    if volume.dtype == bool:
+    if volume.dtype == bool and components:
         return runs._replace(value=connect(runs, frame.shape)[0].astype(np.int64))
     if volume.dtype.kind == "f" and (runs.value % 1).any():
         raise ValueError(f"{name} must hold whole numbers, one for each object, or be a mask.")

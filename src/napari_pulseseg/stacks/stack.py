@@ -12,7 +12,7 @@ from ..imaging import threads
 from ..imaging.compiled import Array, Floats, Mask
 from ..imaging.frames import Frame, evenly
 from ..imaging.grid import Grid
-from .axes import Content, resolve
+from .axes import IGNORED, Content, resolve
 from .memory import require_memory
 from .reading import FrameReader, as_array
 
@@ -79,13 +79,17 @@ class Stack:
         self._reader = FrameReader(data, given, _frame_dims(given), chosen)
         self._mask = None if mask is None else self._checked_mask(as_array(mask, "mask"))
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The name in a table of each of the result's axes; one that doesn't count has none."""
+        names = dict(zip(self._frame_dims, self.frame_columns, strict=True))
+        return tuple(names.get(dim, letter.lower()) for dim, letter in enumerate(self.axes))
+
     def coordinates(self, table: Any, rows: int) -> Floats:
         """Return a table's position columns as (rows, ndim), in the order of the result's axes."""
-        names = {d: a.lower() for d, a in enumerate(self.axes) if a in "ZYX"}
-        names.update(zip(self._frame_dims, self.frame_columns, strict=True))
         points = np.zeros((rows, len(self.axes)))
-        for dim, name in names.items():
-            points[:, dim] = table[name]
+        for dim, name in enumerate(self.columns):
+            points[:, dim] = 0 if name == IGNORED else table[name]
         return points
 
     def sample(self, frames: list[Index]) -> list[Index]:

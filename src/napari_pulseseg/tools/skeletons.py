@@ -1,155 +1,249 @@
-"""Skeleton graphs, by a dynamic self-organising map."""
+"""Skeleton graphs, by a dynamic self-organising map that sets itself up."""
 
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from skimage.filters import threshold_otsu
 
+from ..imaging.compiled import Floats
 from ..imaging.frames import Frame
-from ..imaging.runs import Runs
+from ..imaging.progress import share, spent
 from ..imaging.threads import spread
-from ..skeleton import dsom
-from ..skeleton.graph import Graph
+from ..skeleton import automatic, dots, solids
 from ..skeleton.result import Skeleton
-from ..skeleton.shapes import Shapes
-from ..skeleton.tables import Tables, tabulate
-from ..stacks.labelling import gather, labelled_runs
+from ..skeleton.tables import Drawing
+from ..stacks.labelling import labelled_runs
 from ..stacks.memory import require_memory
+from ..stacks.points import PointStack
 from ..stacks.stack import Index, Stack
-from .declaring import About, Area, Axes, Channel, Progress, Seed, Spacing, tool
+from .declaring import About, Area, Axes, Channel, Progress, Spacing, parameters, tool
+from .graphs import assemble
+from .objects import segment_objects
+
+_CELLS_A_SPACING = 2.5  # of the grid that points are drawn on
+_MOST_SPAN = 10_000, 100_000  # spacings, in a volume and in a plane
+
+Shape = Annotated[Any, About("Labels, a boolean mask, an image, or points as `(n, ndim)`.")]
+Source = Annotated[
+    Literal["labels", "image", "points"],
+    About(
+        "What `shape` is. An image is segmented by `segment_objects(split=False)`, unless it has "
+        "only two values. For points, `axes` names the columns."
+    ),
+]
+DotSpacing = Annotated[
+    float | None,
+    About(
+        "The usual distance between neighbouring dots, in the units of `spacing`. Raising it "
+        "bridges wider gaps, and 0 joins no pixels. Left out, it is measured on what is dotted.",
+        "Dot spacing",
+        (0, math.inf),
+    ),
+]
 
 
 @tool
 def extract_skeleton(
-    shape: Annotated[Any, About("Labels, a boolean mask, or an image of strokes.")],
+    shape: Shape,
     *,
-    source: Annotated[
-        Literal["labels", "image"],
+    source: Source = "labels",
+    detail: Annotated[
+        float,
         About(
-            "What `shape` is. An image is cut at Otsu's threshold, and the side with fewer "
-            "pixels is taken as the strokes."
-        ),
-    ] = "labels",
-    width: Annotated[
-        float | None,
-        About(
-            "The stroke width w, in the units of `spacing`. Raising it gives a coarser graph. "
-            "Left out, it is measured on each connected shape.",
-            "Stroke width",
-            (1e-12, 1e9),
+            "Raising it keeps shorter twigs. At 0, only loops and each shape's trunk stay.",
+            "Detail",
+            (0, 1),
             plain=True,
+            slider=True,
         ),
-    ] = None,
-    start: Annotated[
-        dsom.Start,
-        About(
-            "Where the first neurons lie: on the estimated endpoints, as the paper proposes, or "
-            "at random, with a neighbourhood that shrinks.",
-            "Start",
-            plain=True,
-        ),
-    ] = "endpoints",
-    endpoint_span: Annotated[
-        float,
-        About(
-            "ε in stroke widths: a row or column that spans less gives an endpoint.",
-            "Endpoint span (ε / w)",
-            (0, 100),
-        ),
-    ] = 1,
-    longest_link: Annotated[
-        float,
-        About(
-            "σ₁ in stroke widths: a neuron is inserted on any longer link.",
-            "Longest link (σ₁ / w)",
-            (0.1, 100),
-        ),
-    ] = 2,
-    shortest_link: Annotated[
-        float,
-        About(
-            "σ₂ as a share of σ₁: a neuron is deleted from any shorter link.",
-            "Shortest link (σ₂ / σ₁)",
-            (0, 0.9),
-        ),
-    ] = 0.4,
-    learning_rate: Annotated[
-        float, About("α at the first sweep (eq 3).", "Learning rate (α)", (1e-4, 1))
-    ] = 0.01,
-    rounds: Annotated[
-        int, About("The most rounds of insertion and deletion.", "Rounds", (0, 1000))
-    ] = 20,
-    seed: Seed = 0,
+    ] = 0.5,
+    dot_spacing: DotSpacing = None,
     axes: Axes = None,
     channel: Channel = None,
     spacing: Spacing = None,
     mask: Area = None,
     progress: Progress = None,
 ) -> Skeleton:
-    """Fit a graph to each connected shape with Chang and Liao's dynamic self-organising map.
+    """Find the branches, ends and junctions of smooth, rough or dotted shapes.
 
-    It suits strokes of even width. Ends stop up to a width short of the tips, and a shape about
-    as long as it is wide gives nothing. A boolean mask is labelled by component.
+    Each label gets its own graph. A boolean mask is labelled by component, after its dots are
+    closed. A round shape gives one node.
 
     Returns
     -------
     Skeleton
-        The paths, with tables of branches and nodes.
+        The paths, with tables of branches, nodes and objects.
 
     Examples
     --------
     >>> import numpy as np
     >>> cross = np.zeros((100, 100), bool)
     >>> cross[46:55, 10:90] = cross[10:90, 46:55] = True
-    >>> extract_skeleton(cross)
+    >>> extract_skeleton(cross & (np.random.default_rng(0).random((100, 100)) < 0.3))
     <Skeleton: 4 branches, 5 nodes>
     """
+    with share(0.9):
+        stack, read = _opened(shape, source, dot_spacing, axes, channel, spacing, mask)
+        with share(1 - spent()):
+            drawings = spread(lambda i: read(i).cut(detail), stack.frames, counted=True)
+    return assemble(stack, drawings)
+
+
+@dataclass
+class _Maps:
+    """One frame's maps, and how their pixels lie among the input's."""
+
+    maps: list[automatic.Map]
+    unit: float
+    corner: Floats = field(default_factory=lambda: np.zeros(3))
+    scale: Floats = field(default_factory=lambda: np.ones(3))
+
+    def cut(self, detail: float) -> Drawing:
+        drawn = Drawing.joined(spread(lambda part: part.cut(detail), self.maps))
+        points, nodes = (self.corner + self.scale * p for p in (drawn.points, drawn.nodes))
+        return drawn._replace(points=points, nodes=nodes, widths=drawn.widths * self.unit)
+
+
+class SkeletonHierarchy:
+    """Skeletons at every level of detail. A finer level only adds to a coarser one's branches.
+
+    Attributes
+    ----------
+    dot_spacing
+        What was given or measured, for each shape that was made of dots.
+    """
+
+    def __init__(self, stack: Stack, frames: list[_Maps]) -> None:
+        self._stack, self._frames = stack, frames
+        found = (gap * f.unit for f in frames for part in f.maps for gap in part.dot_spacings)
+        self.dot_spacing = [float(gap) for gap in found if gap]
+
+    def cut(self, detail: float = 0.5) -> Skeleton:
+        """Return what `extract_skeleton` gives at this detail."""
+        detail = _DETAIL.checked(detail)
+        return assemble(self._stack, spread(lambda frame: frame.cut(detail), self._frames))
+
+
+_DETAIL = next(p for p in parameters(extract_skeleton) if p.name == "detail")
+
+
+@tool
+def skeleton_hierarchy(
+    shape: Shape,
+    *,
+    source: Source = "labels",
+    dot_spacing: DotSpacing = None,
+    axes: Axes = None,
+    channel: Channel = None,
+    spacing: Spacing = None,
+    mask: Area = None,
+    progress: Progress = None,
+) -> SkeletonHierarchy:
+    """Do the work of `extract_skeleton` once, for every level of detail.
+
+    Returns
+    -------
+    SkeletonHierarchy
+        Its `cut(detail)` gives the skeleton at once, and `dot_spacing` lists what dots got.
+
+    Examples
+    --------
+    >>> from skimage import data
+    >>> levels = skeleton_hierarchy(~data.horse())
+    >>> len(levels.cut(0).paths) < len(levels.cut(0.5).paths) < len(levels.cut(1).paths)
+    True
+    """
+    stack, read = _opened(shape, source, dot_spacing, axes, channel, spacing, mask)
+    with share(1 - spent()):
+        return SkeletonHierarchy(stack, spread(read, stack.frames, counted=True))
+
+
+def _opened(
+    shape: Any,
+    source: str,
+    apart: float | None,
+    axes: str | None,
+    channel: int | None,
+    spacing: Any,
+    mask: Any,
+) -> tuple[Stack, Callable[[Index], _Maps]]:
+    """Return the input's stack, and what maps one of its frames."""
+    if source == "points":
+        if apart == 0 or channel is not None:
+            raise ValueError("Points need a positive dot_spacing or none, and have no channel.")
+        points = PointStack(shape, axes, name="shape", spacing=spacing, mask=mask)
+        return points, lambda index: _of_points(points.places(index), points, apart)
+    content: Literal["image", "labels"] = "image" if source == "image" else "labels"
     stack = Stack(
-        shape, axes, name="shape", content=source, channel=channel, spacing=spacing, mask=mask
+        shape, axes, name="shape", content=content, channel=channel, spacing=spacing, mask=mask
     )
     stack.require_one_channel()
-    stack.require_memory(16)
-    parameters = dsom.Parameters(
-        start, endpoint_span, longest_link, shortest_link, learning_rate, rounds, seed
+    stack.require_memory(2)
+    if source == "labels":
+        return stack, lambda index: _of_labels(stack.read(index), stack, apart)
+    if all(_two_valued(stack.read(index)) for index in stack.frames):
+        return stack, lambda index: _of_labels(_ink(stack.read(index)), stack, apart)
+    with share(0.8):
+        labels = segment_objects(
+            shape, split=False, axes=axes, channel=channel, spacing=spacing, mask=mask
+        )
+    found = Stack(labels, stack.axes, content="labels")
+    return stack, lambda index: _of_labels(found.read(index), stack, apart)
+
+
+def _of_labels(frame: Frame, stack: Stack, apart: float | None) -> _Maps:
+    finest, boolean = min(stack.spacing), frame.pixels.dtype == bool
+    step = np.divide(stack.spacing, finest)
+    runs = labelled_runs(frame, "shape", components=False)
+    made = solids.of_labels(runs, stack.volume_shape, step, apart and apart / finest)
+    return _Maps(_mapped(made, step, boolean), finest)
+
+
+def _of_points(places: Floats, stack: Stack, apart: float | None) -> _Maps:
+    """Draw points on a grid of their own, whose fineness suits their spacing."""
+    if not len(places):
+        return _Maps([], 1.0)
+    world = places * stack.spacing
+    apart, spans = dots.spacing(world, apart), np.ptp(world, axis=0)
+    if spans.max() / apart > (most := _MOST_SPAN[bool(spans[0] == 0)]):
+        raise ValueError(
+            f"The points span {spans.max() / apart:,.0f} times their spacing, and {most:,} is the "
+            "most: leave out those far from the rest, or raise dot_spacing."
+        )
+    cell, step = apart / _CELLS_A_SPACING, np.ones(3)
+    margins = 4 * apart * np.array([spans[0] > 0, 1, 1])
+    corner = world.min(axis=0) - margins
+    shape = tuple(int(n) + 1 for n in np.ceil((spans + 2 * margins) / cell))
+    made = solids.of_dots((world - corner) / cell, np.int64(1), shape, step, _CELLS_A_SPACING)
+    return _Maps(
+        _mapped(made, step, True), cell, corner / stack.spacing, step * cell / stack.spacing
     )
-    finest = min(stack.spacing)
-
-    def extract(index: Index) -> Tables:
-        frame = stack.read(index)
-        runs = labelled_runs(frame if source == "labels" else _strokes(frame), "shape")
-        return tabulate(fit(runs), stack.spacing, stack.volume_shape[0] > 1)
-
-    def fit(runs: Runs) -> Graph:
-        if not (pixels := int((runs.stop - runs.start).sum())):
-            return Graph.empty()
-        require_memory(pixels * dsom.PIXEL_BYTES, "The shape")
-        shapes = Shapes.from_runs(runs, stack.volume_shape, np.divide(stack.spacing, finest))
-        if width is None:
-            return dsom.apply(shapes, dsom.estimate(shapes), parameters)
-        widths = np.full(len(shapes), max(width / finest, 1))
-        return dsom.apply(shapes, dsom.Estimates(widths), parameters)
-
-    return _assemble(stack, spread(extract, stack.frames, counted=True))
 
 
-def _strokes(frame: Frame) -> Frame:
-    """Binarise an image, which is the paper's first step."""
+def _mapped(made: solids.Solids, step: Floats, number: bool) -> list[automatic.Map]:
+    pieces = made.pieces
+    largest = np.diff(pieces.first_pixels).max(initial=0)
+    require_memory(largest * automatic.PIXEL_BYTES[pieces.lattice.ndim], "The largest shape")
+    if number:
+        made = made._replace(pieces=replace(pieces, labels=np.arange(1, len(pieces) + 1)))
+    return automatic.build(made, step)
+
+
+def _two_valued(frame: Frame) -> bool:
     grey = frame.stretched()
-    known = grey[~np.isnan(grey)]
-    cut = threshold_otsu(known) if known.size else 0
-    bright, dark = grey > cut, grey <= cut
-    return Frame(min(bright, dark, key=np.count_nonzero)[None])
+    return not (
+        (grey > np.nanmin(grey, initial=np.inf)) & (grey < np.nanmax(grey, initial=0))
+    ).any()
 
 
-def _assemble(stack: Stack, frames: list[Tables]) -> Skeleton:
-    paths, nodes = [], 0
-    for index, tables in zip(stack.frames, frames, strict=True):
-        places = dict(zip("zyx", tables.points.T, strict=True))
-        places.update(zip(stack.frame_columns, index, strict=True))
-        points = stack.coordinates(places, len(tables.points))
-        paths += np.split(points, tables.starts[1:])[:-1]
-        for end in ("start_node", "end_node"):
-            tables.branches[end] = tables.branches[end] + nodes
-        nodes += len(tables.nodes["degree"])
-    branches = gather(stack, [tables.branches for tables in frames])
-    return Skeleton(paths, branches, gather(stack, [tables.nodes for tables in frames]))
+def _ink(frame: Frame) -> Frame:
+    """Return the pixels of the value that is rarer at the image's sides."""
+    grey = frame.stretched()
+    bright, dark = grey > np.nanmin(grey, initial=np.inf), grey < np.nanmax(grey, initial=0)
+
+    def at_sides(side: Any) -> tuple[int, int]:
+        return side[:, [0, -1]].sum() + side[:, :, [0, -1]].sum(), side.sum()
+
+    return Frame(min(bright, dark, key=at_sides)[None])

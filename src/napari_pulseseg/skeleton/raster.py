@@ -1,0 +1,34 @@
+"""Paths as lines of pixels."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..imaging.compiled import Floats, Integers, Mask, kernel
+
+
+def rasterise(paths: Sequence[Floats], shape: tuple[int, ...]) -> tuple[Integers, Integers]:
+    """Return the flat indices of the paths' pixels that lie in an image, and each one's path."""
+    points = np.concatenate([np.empty((0, len(shape))), *paths])
+    owners = np.repeat(np.arange(len(paths)), np.array([len(path) for path in paths], int))
+    steps = np.diff(points, axis=0, append=points[-1:])
+    steps[:-1][owners[1:] != owners[:-1]] = 0
+    counts = np.abs(steps).max(axis=1).astype(np.int64) + 1
+    rows = np.repeat(np.arange(len(points)), counts)
+    shares = (np.arange(len(rows)) - (counts.cumsum() - counts)[rows]) / counts[rows]
+    # Not quite a half, or a line midway between two rows would flicker between them.
+    pixels = np.floor(points[rows] + shares[:, None] * steps[rows] + 0.501).astype(np.int64)
+    kept = _without_corners(pixels, owners[rows]) & ((pixels >= 0) & (pixels < shape)).all(axis=1)
+    return np.ravel_multi_index(tuple(pixels[kept].T), shape), owners[rows][kept]
+
+
+@kernel
+def _without_corners(pixels: Integers, owners: Integers) -> Mask:
+    """Keep of each line only the pixels without which it would break."""
+    kept, last = np.zeros(len(pixels), np.bool_), 0
+    for i in range(len(pixels)):
+        kept[i] = i in (0, len(pixels) - 1) or not owners[i - 1] == owners[i] == owners[i + 1]
+        for d in range(0 if kept[i] else pixels.shape[1]):
+            kept[i] |= abs(pixels[i + 1, d] - pixels[last, d]) > 1
+        last = i if kept[i] else last
+    return kept

@@ -1,0 +1,158 @@
+"""The hierarchy of twigs: how far each stands out from what it grows on."""
+
+import heapq
+from typing import NamedTuple
+
+import numpy as np
+
+from ..imaging.compiled import Floats, Integers, Mask, kernel
+from .neurons import Neurons, apart, lengths
+
+# A branch is higher than this many of its own radii, its trunk's radii and pixels, together.
+_OWN, _TRUNK, _PIXELS = 1.3, 0.7, 0.5
+_LEAST = 3.0  # pixels: a staircase's corners stand out less
+_MOST = 5.0  # trunk radii: what is higher is a branch, however rough the rest of its shape is
+_TIP = 0.6  # of a branch's height: a lower tip is a corner or a bump, and the end stops before it
+_BUMP = 3.0  # trunk radii: lower twigs count towards roughness
+_CORNERS = 3  # bumps that a smooth shape may have
+_COVERED = 0.2  # bumps a neuron, from which an outline is rough all over
+
+
+class Peeling(NamedTuple):
+    """A graph's trees, peeled from their tips, so that the longest twig at a fork goes on.
+
+    Attributes
+    ----------
+    order, parents
+        The neurons as they were peeled, and what each hung on; -1 if it was not peeled.
+    tips, roots
+        The tip that names each neuron's twig, and whether the twig ends there on a longer one.
+    reaches, girths
+        The way from that tip's outline to the neuron's parent, and the mean radius along it.
+    """
+
+    order: Integers
+    parents: Integers
+    tips: Integers
+    roots: Mask
+    reaches: Floats
+    girths: Floats
+
+
+class Twigs(NamedTuple):
+    """The neurons on twigs, from the tips inwards; and what is known of every neuron.
+
+    Attributes
+    ----------
+    parents, levels
+        What it hangs on, and how well it stands out: from 1, it is on a branch.
+    roughness
+        The height of its shape's bumps, if the outline is covered in them.
+    """
+
+    order: Integers
+    parents: Integers
+    levels: Floats
+    roughness: Floats
+
+
+def rank(links: Integers, neurons: Neurons, dot_spacings: Floats) -> Twigs:
+    """Compare each twig's height with what its shape's outline could make by chance."""
+    peeling = _peel(links, neurons.points, neurons.radii, neurons.extents)
+    order, points, count = peeling.order, neurons.points, len(dot_spacings)
+    parents, tips, girths = peeling.parents[order], peeling.tips[order], peeling.girths[order]
+    shapes, trunks = neurons.shapes[order], neurons.radii[parents]
+    straight = lengths(points.take(tips, 0) - points.take(parents, 0)) + neurons.extents[tips]
+    heights = np.maximum(straight - trunks, (peeling.reaches[order] - trunks) / 2)  # for hooks
+
+    roots = np.flatnonzero(peeling.roots[order])
+    bumps = roots[heights[roots] < _BUMP * trunks[roots]]
+    number = np.bincount(shapes[bumps], minlength=count)
+    cover = (number - _CORNERS) / (_COVERED * np.bincount(neurons.shapes))
+    mean = np.bincount(shapes[bumps], heights[bumps], count) / np.maximum(number, 1)
+    roughness = np.maximum(mean, 0) * np.clip(cover, 0, 1)
+
+    needed = _OWN * girths + _TRUNK * trunks + _PIXELS
+    needed[roots[_are_jaws(order[roots], peeling, neurons)]] /= 2
+    if dot_spacings.any():
+        needed = np.where(dot_spacings[shapes], _dotted(neurons, dot_spacings, parents), needed)
+    # The highest of many bumps is over five times their mean; a stout twig is less likely one.
+    chance = 6.5 * roughness[shapes] - 1.5 * np.minimum(girths, roughness[shapes])
+    needed = np.maximum(np.maximum(needed, _LEAST), np.minimum(chance, _MOST * trunks))
+    levels = _levels(peeling, heights / needed)
+    return Twigs(order, peeling.parents, levels, roughness[neurons.shapes])
+
+
+def _are_jaws(roots: Integers, peeling: Peeling, neurons: Neurons) -> Mask:
+    """Tell which twigs are half of a fork on a long handle, with a notch between the halves."""
+    points, extents = neurons.points, neurons.extents
+    forks, tips = peeling.parents[roots], peeling.tips[roots]
+    others, radii = peeling.tips[forks], neurons.radii[forks]
+    own, other = points[tips] - points[forks], points[others] - points[forks]
+    handles = np.zeros(len(points))
+    np.maximum.at(handles, peeling.tips[peeling.order], peeling.reaches[peeling.order])
+    notches = (lengths(own + other) + extents[tips] + extents[others]) / 2 - radii
+    return np.asarray(
+        (lengths(other) + extents[others] < 1.7 * (lengths(own) + extents[tips]))
+        & (notches > radii / 2 + 1)
+        & (peeling.girths[roots] > radii / 4)
+        & (handles[others] > 4 * radii)
+    )
+
+
+def _dotted(neurons: Neurons, dot_spacings: Floats, parents: Integers) -> Floats:
+    """Return the height that twigs of closed dots need. Their own radii are too uncertain."""
+    sizes, shapes = neurons.sizes, neurons.shapes
+    usual = (np.bincount(shapes, sizes * neurons.radii) / np.bincount(shapes, sizes))[shapes]
+    trunks, gaps = neurons.radii[parents], dot_spacings[shapes[parents]]
+    needed = np.minimum(3.2 * usual[parents] - 0.6 * trunks, _MOST * trunks)
+    return np.asarray(np.maximum(needed - 3 * gaps, 2 * gaps))  # closing has widened both radii
+
+
+@kernel
+def _peel(links: Integers, points: Floats, radii: Floats, extents: Floats) -> Peeling:
+    """Burn a graph from all its tips at one speed, down to its loops or its middle."""
+    count = len(points)
+    degrees, others = np.zeros(count, np.int64), np.zeros(count, np.int64)
+    for link in range(len(links)):
+        for side in range(2):
+            degrees[links[link, side]] += 1
+            others[links[link, side]] ^= links[link, 1 - side]  # leaves the last neighbour
+    order, parents, tips = np.zeros(count, np.int64), np.full(count, -1), np.arange(count)
+    reaches, girths, behind = extents.copy(), radii.copy(), np.zeros(count)
+    heap, done, roots = [(0.0, 0)][:0], 0, np.zeros(count, np.bool_)
+    for tip in range(count):
+        if degrees[tip] == 1:
+            heapq.heappush(heap, (reaches[tip] + apart(points, tip, points, others[tip]), tip))
+    while heap:
+        reach, neuron = heapq.heappop(heap)
+        if degrees[neuron] == 0:
+            continue
+        parent = parents[neuron] = others[neuron]
+        order[done], reaches[neuron], done = neuron, reach, done + 1
+        degrees[parent] -= 1
+        others[parent] ^= neuron
+        roots[neuron] = degrees[parent] > 1
+        if degrees[parent] == 1:
+            tips[parent], behind[parent] = tips[neuron], behind[neuron] + 1
+            girths[parent] = (radii[parent] + behind[parent] * girths[neuron]) / (
+                behind[parent] + 1
+            )
+            onwards = apart(points, parent, points, others[parent])
+            heapq.heappush(heap, (max(reach, extents[parent]) + onwards, parent))
+    return Peeling(order[:done], parents, tips, roots, reaches, girths)
+
+
+@kernel
+def _levels(peeling: Peeling, scores: Floats) -> Floats:
+    """Give a twig's neurons its score, but less at a tip that hardly stands out from them."""
+    order, parents = peeling.order, peeling.parents
+    levels = np.full(len(parents), np.inf)
+    for turn in range(len(order) - 1, -1, -1):
+        neuron = order[turn]
+        levels[neuron] = scores[turn] if peeling.roots[neuron] else levels[parents[neuron]]
+        if scores[turn] < _TIP:
+            levels[neuron] = min(levels[neuron], scores[turn] / _TIP)
+    for neuron in order:  # whatever stays keeps its way to the trunk
+        levels[parents[neuron]] = max(levels[parents[neuron]], levels[neuron])
+    return levels
