@@ -4,7 +4,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from napari_pulseseg.skeleton.graph import Graph, unique_links
+from napari_pulseseg.skeleton.graph import Graph, trace, unique_links
 
 
 def graph_of(links, count):
@@ -36,7 +36,7 @@ def test_merging_leaves_no_triangle_and_breaks_nothing(seed):
 def test_branches_use_each_link_once_and_run_from_node_to_node(seed):
     plain = nx.disjoint_union(nx.gnm_random_graph(40, 40, seed=seed), nx.cycle_graph(5))
     graph = graph_of(list(plain.edges), 45)
-    members, starts = graph.branches()
+    members, starts = trace(graph.links, 45)
     paths = [path.tolist() for path in np.split(members, starts[1:-1])]
     walked = sorted(sorted(link) for path in paths for link in itertools.pairwise(path))
     assert walked == graph.links.tolist()

@@ -7,7 +7,7 @@ import numpy as np
 from ..imaging.compiled import Array, Floats, Integers, Mask, kernel
 from ..imaging.progress import checkpoint
 from ..imaging.threads import spread
-from . import cells, curves, dots, junctions, linking, twigs
+from . import cells, curves, dots, junctions, linking, sheets, twigs
 from .graph import trace, width_of
 from .neurons import Neurons
 from .solids import Solids
@@ -35,7 +35,9 @@ class Map:
         neurons, links = self._pruned(kept, min(least, 1))
         rough, gaps = self.twigs.roughness[kept], self.dot_spacings[neurons.shapes]
         inscribed = neurons.radii
-        neurons = neurons._replace(radii=inscribed + 0.6 * rough)  # the notches shrink the balls
+        # Notches shrink a rough stroke's balls, and a flat tube is wider than its own.
+        radii = np.maximum(inscribed + 0.8 * rough, 0.7 * self.twigs.webs[kept])
+        neurons = neurons._replace(radii=radii)
         doubt = np.maximum(rough, 0.6 * gaps)  # how far the outline may be from the true one
 
         degrees = np.bincount(links.ravel(), minlength=len(inscribed))
@@ -81,12 +83,18 @@ def _map(solids: Solids, step: Floats) -> Map:
     points, radii = places.take(seeds, 0) * step, depth[seeds].astype(float)
     neurons = Neurons(points, radii, sizes, sums / sizes[:, None], extents, shapes)
     checkpoint(0.7)
-    links, loops = linking.link(owners, neighbours, depth, neurons, lattice)
+    contacts = linking.find_contacts(owners, neighbours, depth, points, lattice)
+    checkpoint(0.8)
+    links, loops = linking.link(contacts, radii)
     ranked = twigs.rank(links, neurons, spacings)
     # A hole in a rough or dotted outline makes a loop, and what stays of it is one more bump.
     kept = linking.wide_loops(links, loops, neurons, 10 * ranked.roughness + 3 * spacings[shapes])
     if not kept.all():
         ranked = twigs.rank(links := links[kept], neurons, spacings)
+    if lattice.ndim == 3:
+        checkpoint(0.9)
+        links = sheets.rehang(links, ranked.parents, contacts)
+        ranked = twigs.rank(links, neurons, spacings, contacts.pairs)
     return Map(neurons, links, ranked, pieces.labels, spacings, step, lattice.ndim == 3)
 
 

@@ -48,7 +48,10 @@ def grow(
     checkpoint()
     points = places[seeds] * step
     owners = _compete(seeds, points, depth[seeds], places, neighbours, step)
-    return Cells(seeds, *_sum_cells(owners, points, places, step), owners)
+    sizes, sums, extents = _sum_cells(owners, points, places, step)
+    # What lies further than the next neuron would have is to the side, not ahead.
+    extents = np.minimum(extents, (1 + _CLAIM) * depth[seeds] + _CLAIM_PIXELS - 1)
+    return Cells(seeds, sizes, sums, extents, owners)
 
 
 @kernel

@@ -54,7 +54,7 @@ class Graph:
         graph = self
         while True:
             checkpoint()
-            leaders = _triangle_groups(*_adjacency(graph.links, len(graph.points))[:2])
+            leaders = _triangle_groups(*adjacency(graph.links, len(graph.points))[:2])
             kept, group, members = np.unique(leaders, return_inverse=True, return_counts=True)
             if len(kept) == len(leaders):
                 return graph
@@ -89,10 +89,10 @@ def width_of(section: Floats, volume: bool) -> Floats:
 
 def trace(links: Integers, count: int) -> Branches:
     """Trace from node to node; a ring ends where it starts."""
-    return Branches(*_trace(*_adjacency(links, count)))
+    return Branches(*_trace(*adjacency(links, count)))
 
 
-def _adjacency(links: Integers, count: int) -> tuple[Integers, Integers, Integers]:
+def adjacency(links: Integers, count: int) -> tuple[Integers, Integers, Integers]:
     """Return where each point's entries start, and each entry's neighbour and link."""
     starts, order = grouped(links.ravel(), count)
     return starts, links.ravel()[order ^ 1], order // 2

@@ -19,7 +19,7 @@ _STUB = 0.4  # the weight of an arm that is too short for a fit
 _ANCHOR = 0.2  # the weight of the ball's own place, which settles arms that are nearly parallel
 _FARTHEST = 2.5  # radii that a junction may move
 _STRAIGHT = 0.92  # the cosine from which two arms are one stroke
-_OVERLAP, _LONGEST = 1.9, 7.0  # radii between junctions: nearer ones are one, and further are two
+_OVERLAP, _LONGEST = 1.6, 7.0  # radii between junctions: nearer ones are one, and further are two
 _SPLAYED = 0.6  # the cosine from which an arm leads away from both junctions, as in an X
 _MISS, _MISS_SPLAYED, _MISS_PIXELS = 0.2, 1.0, 0.3  # how far a crossing's lines pass from it
 _MOST_ARMS = 12
@@ -224,6 +224,16 @@ def _place(forks: Integers, radii: Floats, arms: Arms, rings: Rings, junctions: 
                 trial[0, d] = places[neuron, d]
             count = _gather(arms, rings, neuron, np.int64(-1), lines, np.int64(0))
             _meet(lines, _add_chords(lines, count), trial[0])
-            share = min(_FARTHEST * radii[neuron] / apart(trial, 0, places, neuron), 1.0)
-            for d in range(3):
-                places[neuron, d] += share * (trial[0, d] - places[neuron, d])
+            _approach(places[neuron], trial[0], radii[neuron], lines, count)
+
+
+@kernel
+def _approach(place: Floats, goal: Floats, radius: float, lines: Floats, count: int) -> None:
+    """Move towards a goal, but stay in the shape: near the ball, or along one of the arms."""
+    z, y, x = goal[0] - place[0], goal[1] - place[1], goal[2] - place[2]
+    square, along = z * z + y * y + x * x + 1e-12, 0.0
+    for i in range(count):
+        along = max(along, z * lines[i, 3] + y * lines[i, 4] + x * lines[i, 5])
+    aside = np.sqrt(max(square - along * along, 1e-12))
+    share = min(_FARTHEST * radius / np.sqrt(square), (radius - 0.5) / aside, 1.0)
+    place[0], place[1], place[2] = place[0] + share * z, place[1] + share * y, place[2] + share * x

@@ -1,11 +1,12 @@
 """Links between touching cells: a tree of the widest ones, and one more for each hole."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..imaging.compiled import Floats, Integers, Mask, kernel
 from ..imaging.components import join, root
 from ..imaging.neighbours import Lattice
-from ..imaging.progress import checkpoint
 from .neurons import Neurons, apart, lengths
 from .pieces import grouped
 
@@ -13,22 +14,38 @@ _TIGHT = 4.0  # radii: a ring of one thickness is over 2π round, so this is a d
 _HOPS = 14  # links; no tight loop has more
 
 
-def link(
-    owners: Integers, neighbours: Integers, depth: Floats, neurons: Neurons, lattice: Lattice
-) -> tuple[Integers, int]:
+class Contacts(NamedTuple):
+    """Neurons whose cells touch, the deeper first; their distance, and their depth at the contact.
+
+    Each three entries of `triangles` are the contacts of three cells that meet.
+    """
+
+    pairs: Integers
+    lengths: Floats
+    widths: Floats
+    triangles: Integers
+
+
+def find_contacts(
+    owners: Integers, neighbours: Integers, depth: Floats, points: Floats, lattice: Lattice
+) -> Contacts:
+    """Find the cells that touch."""
+    steps = lattice.steps
+    adjacent = np.abs(steps[:, None] - steps).max(axis=2) == 1
+    ends, widths, triangles = _contacts(owners, neighbours, depth, len(points), adjacent)
+    gaps = lengths(points.take(ends[::2], 0) - points.take(ends[1::2], 0))
+    return Contacts(ends.reshape(-1, 2), gaps, widths, triangles)
+
+
+def link(contacts: Contacts, radii: Floats) -> tuple[Integers, int]:
     """Return pairs of neurons, and how many at the end close loops.
 
     Where three cells meet, their narrowest contact gets no link.
     """
-    steps, points = lattice.steps, neurons.points
-    adjacent = np.abs(steps[:, None] - steps).max(axis=2) == 1
-    ends, widths, triangles = _contacts(owners, neighbours, depth, len(points), adjacent)
-    checkpoint()
-    pairs = ends.reshape(-1, 2)
+    pairs, gaps, widths, triangles = contacts
     # Of equal contacts, a deep and near neuron's wins: bumps then hang on the trunk one by one.
-    gaps = lengths(points.take(pairs[:, 0], 0) - points.take(pairs[:, 1], 0))
-    order = np.argsort(0.05 * gaps - 0.3 * neurons.radii[pairs[:, 0]] - widths, kind="stable")
-    tree, loops = _choose(pairs, order, triangles, len(points))
+    order = np.argsort(0.05 * gaps - 0.3 * radii[pairs[:, 0]] - widths, kind="stable")
+    tree, loops = _choose(pairs, order, triangles, len(radii))
     return np.concatenate([pairs.compress(tree, 0), pairs[loops]]), len(loops)
 
 

@@ -5,15 +5,15 @@ import heapq
 import numpy as np
 
 from ..imaging.compiled import Floats, Integers, kernel
-from .pieces import grouped
+from .graph import adjacency
 
 _SEARCHES = 64  # for each connected part; a tree needs 3 or 4
 
 
 def farthest(ends: Integers, lengths: Floats, count: int) -> Floats:
     """Return for each node a shortest route's length; the greatest in a part is its diameter."""
-    starts, entries = grouped(ends.ravel(), count)
-    return _eccentricities(starts, ends.ravel()[entries ^ 1], lengths[entries // 2])
+    starts, others, rows = adjacency(ends, count)
+    return _eccentricities(starts, others, lengths[rows])
 
 
 @kernel

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..imaging.compiled import Floats, Integers, Mask, kernel
+from . import sheets
 from .neurons import Neurons, apart, lengths
 
 # A branch is higher than this many of its own radii, its trunk's radii and pixels, together.
@@ -48,31 +49,45 @@ class Twigs(NamedTuple):
         What it hangs on, and how well it stands out: from 1, it is on a branch.
     roughness
         The height of its shape's bumps, if the outline is covered in them.
+    webs
+        In a volume, the half-width of the sheet around it.
     """
 
     order: Integers
     parents: Integers
     levels: Floats
     roughness: Floats
+    webs: Floats
 
 
-def rank(links: Integers, neurons: Neurons, dot_spacings: Floats) -> Twigs:
-    """Compare each twig's height with what its shape's outline could make by chance."""
+def rank(
+    links: Integers, neurons: Neurons, dot_spacings: Floats, touching: Integers | None = None
+) -> Twigs:
+    """Compare each twig's height with what its shape's outline could make by chance.
+
+    Given the cells that are `touching`, a twig's height starts where it is free of the others.
+    """
     peeling = _peel(links, neurons.points, neurons.radii, neurons.extents)
     order, points, count = peeling.order, neurons.points, len(dot_spacings)
     parents, tips, girths = peeling.parents[order], peeling.tips[order], peeling.girths[order]
     shapes, trunks = neurons.shapes[order], neurons.radii[parents]
+    webs = np.zeros(len(points))
+    if touching is not None:
+        webs = sheets.webs(touching, order, peeling.parents, points)
+        trunks = np.maximum(trunks, webs[order])
     straight = lengths(points.take(tips, 0) - points.take(parents, 0)) + neurons.extents[tips]
     heights = np.maximum(straight - trunks, (peeling.reaches[order] - trunks) / 2)  # for hooks
 
     roots = np.flatnonzero(peeling.roots[order])
+    needed = np.maximum(_OWN * girths + _TRUNK * trunks + _PIXELS, _LEAST)
+    # A comb's teeth are all branches, so they show no roughness, however many there are.
+    failed = np.bincount(shapes[roots], heights[roots] < needed[roots], count)
+    cover = (failed - _CORNERS) / (_COVERED * np.bincount(neurons.shapes))
     bumps = roots[heights[roots] < _BUMP * trunks[roots]]
-    number = np.bincount(shapes[bumps], minlength=count)
-    cover = (number - _CORNERS) / (_COVERED * np.bincount(neurons.shapes))
-    mean = np.bincount(shapes[bumps], heights[bumps], count) / np.maximum(number, 1)
+    number = np.maximum(np.bincount(shapes[bumps], minlength=count), 1)
+    mean = np.bincount(shapes[bumps], heights[bumps], count) / number
     roughness = np.maximum(mean, 0) * np.clip(cover, 0, 1)
 
-    needed = _OWN * girths + _TRUNK * trunks + _PIXELS
     needed[roots[_are_jaws(order[roots], peeling, neurons)]] /= 2
     if dot_spacings.any():
         needed = np.where(dot_spacings[shapes], _dotted(neurons, dot_spacings, parents), needed)
@@ -80,7 +95,7 @@ def rank(links: Integers, neurons: Neurons, dot_spacings: Floats) -> Twigs:
     chance = 6.5 * roughness[shapes] - 1.5 * np.minimum(girths, roughness[shapes])
     needed = np.maximum(np.maximum(needed, _LEAST), np.minimum(chance, _MOST * trunks))
     levels = _levels(peeling, heights / needed)
-    return Twigs(order, peeling.parents, levels, roughness[neurons.shapes])
+    return Twigs(order, peeling.parents, levels, roughness[neurons.shapes], webs)
 
 
 def _are_jaws(roots: Integers, peeling: Peeling, neurons: Neurons) -> Mask:
@@ -105,8 +120,8 @@ def _dotted(neurons: Neurons, dot_spacings: Floats, parents: Integers) -> Floats
     sizes, shapes = neurons.sizes, neurons.shapes
     usual = (np.bincount(shapes, sizes * neurons.radii) / np.bincount(shapes, sizes))[shapes]
     trunks, gaps = neurons.radii[parents], dot_spacings[shapes[parents]]
-    needed = np.minimum(3.2 * usual[parents] - 0.6 * trunks, _MOST * trunks)
-    return np.asarray(np.maximum(needed - 3 * gaps, 2 * gaps))  # closing has widened both radii
+    needed = 3.2 * usual[parents] - 0.6 * trunks - 3 * gaps  # closing has widened both radii
+    return np.asarray(np.maximum(np.minimum(needed, _MOST * trunks), 2.2 * gaps))
 
 
 @kernel
