@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..imaging.compiled import Array, Floats, Integers, Mask, kernel
+from ..imaging.neighbours import Lattice
 from ..imaging.progress import checkpoint
 from ..imaging.threads import spread
 from . import cells, curves, dots, junctions, linking, sheets, twigs
@@ -26,7 +27,7 @@ class Map:
     labels: Array
     dot_spacings: Floats
     step: Floats
-    volume: bool
+    lattice: Lattice
 
     def cut(self, detail: float) -> Drawing:
         """Draw the branches that stand out well enough, with widths in the finest steps."""
@@ -45,27 +46,27 @@ class Map:
         checkpoint()
         settled = junctions.settle(branches, neurons, degrees, doubt)
         checkpoint()
-        pixel = float(self.step[not self.volume :].prod())
-        drawn = curves.draw(branches, neurons, degrees, settled, doubt, pixel, self.volume)
+        volume, pixel = self.lattice.ndim == 3, float(self.step[-self.lattice.ndim :].prod())
+        drawn = curves.draw(branches, neurons, degrees, settled, doubt, pixel, volume)
         points, starts, sections = drawn
 
         ends = branches.ends[~settled.swallowed]
-        widths = width_of(sections, self.volume)
+        widths = width_of(sections, volume)
         widths = np.where(np.isnan(widths), 2 * inscribed[ends].min(axis=1) - 1, widths)
         widths = np.maximum(widths - dots.WIDENING * gaps[ends[:, 0]], widths / 4)
         ends, nodes = settled.leaders[ends], degrees == 0
         settled.places[nodes] = neurons.centres[nodes]
         nodes[ends] = True
-        places, labels = settled.places[nodes] / self.step, self.labels[neurons.shapes[nodes]]
-        return Drawing(
-            points / self.step, starts, (nodes.cumsum() - 1)[ends], widths, places, labels
-        )
+        last = np.subtract(self.lattice.shape, 1)
+        points, places = ((p / self.step).clip(0, last) for p in (points, settled.places[nodes]))
+        labels = self.labels[neurons.shapes[nodes]]
+        return Drawing(points, starts, (nodes.cumsum() - 1)[ends], widths, places, labels)
 
     def _pruned(self, kept: Mask, bump: float) -> tuple[Neurons, Integers]:
         sizes, centres = _absorb(self.neurons, self.twigs, bump)
         rows, merged = np.flatnonzero(kept), self.neurons._replace(sizes=sizes, centres=centres)
         links = self.links.compress(kept[self.links[:, 0]] & kept[self.links[:, 1]], axis=0)
-        return Neurons(*(c.take(rows, axis=0) for c in merged)), (kept.cumsum() - 1)[links]
+        return Neurons._make(c.take(rows, axis=0) for c in merged), (kept.cumsum() - 1)[links]
 
 
 def build(solids: Solids, step: Floats) -> list[Map]:
@@ -95,7 +96,7 @@ def _map(solids: Solids, step: Floats) -> Map:
         checkpoint(0.9)
         links = sheets.rehang(links, ranked.parents, contacts)
         ranked = twigs.rank(links, neurons, spacings, contacts.pairs)
-    return Map(neurons, links, ranked, pieces.labels, spacings, step, lattice.ndim == 3)
+    return Map(neurons, links, ranked, pieces.labels, spacings, step, lattice)
 
 
 @kernel

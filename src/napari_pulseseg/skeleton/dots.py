@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..imaging.compiled import Floats, Integers, Mask, kernel
+from ..imaging.compiled import Array, Floats, Integers, Mask, kernel
 from ..imaging.threads import bands, spread
 from .pieces import Pieces
 
@@ -53,7 +53,7 @@ def spacing(points: Floats, given: float | None = None) -> float:
 
 
 def close(
-    dots: Floats, apart: float, shape: tuple[int, ...], step: Floats
+    dots: Array, apart: float, shape: tuple[int, ...], step: Floats
 ) -> tuple[Integers, Integers]:
     """Return the runs where dots, given in pixels, lie densely. Only rows near one are visited."""
     sigmas = _BLUR * apart / step

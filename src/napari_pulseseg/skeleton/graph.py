@@ -20,7 +20,7 @@ class Branches(NamedTuple):
     @property
     def ends(self) -> Integers:
         """Each branch's first and last point."""
-        return self.members[np.column_stack([self.starts[:-1], self.starts[1:] - 1])]
+        return self.members.take(np.column_stack([self.starts[:-1], self.starts[1:] - 1]))
 
 
 def unique_links(pairs: Integers) -> Integers:

@@ -115,12 +115,12 @@ def _ring_arms(ends: Integers, count: int) -> Rings:
 
 
 @kernel
-def _gather(arms: Arms, rings: Rings, neuron: int, skipped: int, lines: Floats, n: int) -> int:
-    """Add a junction's arms, but for one branch, to n rows of (point, way, weight)."""
+def _gather(arms: Arms, rings: Rings, neuron: int, lines: Floats) -> int:
+    """Write a junction's arms as rows of (point, way, weight), and return how many fitted."""
     first, following = rings.firsts[neuron], rings.following
-    arm = following[first]
-    while n < _MOST_ARMS:
-        if arm // 2 != skipped and arms.weights[arm]:
+    arm, n = following[first], 0
+    while n < len(lines):
+        if arms.weights[arm]:
             for d in range(3):
                 lines[n, d], lines[n, 3 + d] = arms.points[arm, d], arms.ways[arm, d]
             lines[n, 6], n = arms.weights[arm], n + 1
@@ -195,8 +195,10 @@ def _merge(
         share = (counts[b] + 1) / (counts[a] + counts[b] + 2)
         for d in range(3):
             trial[0, d] = trial[1, d] = places[a, d] + share * (places[b, d] - places[a, d])
-        own = _gather(arms, rings, a, bridge, lines, np.int64(0))
-        count, miss = _gather(arms, rings, b, bridge, lines, own), _MISS_SPLAYED
+        weights = arms.weights[2 * bridge], arms.weights[2 * bridge + 1]
+        arms.weights[2 * bridge] = arms.weights[2 * bridge + 1] = 0
+        own = _gather(arms, rings, a, lines)
+        count, miss = own + _gather(arms, rings, b, lines[own:]), _MISS_SPLAYED
         for i in range(count):
             outwards = 0.0
             for d in range(3):
@@ -207,10 +209,11 @@ def _merge(
         crossing &= apart(trial, 0, trial, 1) < max(radius, gap / 3)
         if crossing or gap < _OVERLAP * radius:
             leaders[b], swallowed[bridge], counts[a] = a, True, counts[a] + counts[b] + 1
-            arms.weights[2 * bridge] = arms.weights[2 * bridge + 1] = 0
             following[firsts[a]], following[firsts[b]] = following[firsts[b]], following[firsts[a]]
             for d in range(3):
                 places[a, d] = trial[0, d]
+        else:
+            arms.weights[2 * bridge], arms.weights[2 * bridge + 1] = weights
 
 
 @kernel
@@ -222,7 +225,7 @@ def _place(forks: Integers, radii: Floats, arms: Arms, rings: Rings, junctions: 
         if leaders[neuron] == neuron:
             for d in range(3):
                 trial[0, d] = places[neuron, d]
-            count = _gather(arms, rings, neuron, np.int64(-1), lines, np.int64(0))
+            count = _gather(arms, rings, neuron, lines[:_MOST_ARMS])
             _meet(lines, _add_chords(lines, count), trial[0])
             _approach(places[neuron], trial[0], radii[neuron], lines, count)
 

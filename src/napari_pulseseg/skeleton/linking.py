@@ -61,7 +61,7 @@ def _contacts(
         own, size = owners[pixel], 0
         for k in range(len(adjacent)):
             sides[size] = k
-            size += np.uint32(owners[neighbours[pixel, k]]) < np.uint32(own)
+            size += int(np.uint32(owners[neighbours[pixel, k]]) < np.uint32(own))
         for i in range(size):
             other = neighbours[pixel, sides[i]]
             contact = latest[own]

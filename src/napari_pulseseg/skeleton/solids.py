@@ -1,10 +1,11 @@
 """Solid shapes to map: a frame's own, and those that its dots make."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from ..imaging.compiled import Floats, Mask
+from ..imaging.compiled import Array, Floats, Mask
 from ..imaging.runs import Runs
 from . import dots
 from .pieces import Pieces
@@ -12,6 +13,7 @@ from .pieces import Pieces
 _STRAYS = {2: 10.0, 3: 30.0}  # in squares or cubes of the spacing: what a few stray dots make
 _PINHOLE = 4  # pixels
 _DOT_HOLE = 12.0  # squares or cubes of the spacing, which random dots leave empty by chance
+_MOST_COVER = 8  # times that dotted labels may cover their frame, between them
 
 
 class Solids(NamedTuple):
@@ -26,9 +28,8 @@ class Solids(NamedTuple):
 
     def filled(self, step: Floats) -> Pieces:
         """Return the shapes without those holes that are small for their strokes."""
-        sides = self.pieces.lattice.ndim
-        by_chance = _DOT_HOLE * self.dot_spacings**sides / step[-sides:].prod()
-        small = np.maximum(self.pieces.half_widths() ** sides, by_chance)
+        by_chance = _DOT_HOLE * _box(self.pieces, self.dot_spacings, step)
+        small = np.maximum(self.pieces.half_widths() ** self.pieces.lattice.ndim, by_chance)
         return self.pieces.filled(np.maximum(small, _PINHOLE))
 
 
@@ -42,18 +43,32 @@ def of_labels(runs: Runs, shape: tuple[int, ...], step: Floats, apart: float | N
     owners = np.repeat(loose.labels, np.diff(loose.first_pixels))
     order = np.argsort(owners, kind="stable")
     labels, firsts = np.unique(owners[order], return_index=True)
-    for label, own in zip(labels, np.split(loose.places()[order], firsts[1:]), strict=True):
-        parts.append(of_dots(own, label, shape, step, dots.spacing(own * step, apart)))
+    groups, covered = np.split(loose.places()[order], firsts[1:]), 0.0
+    gaps = []
+    for own in groups:
+        gaps.append(dots.spacing(own * step, apart))
+        covered += min(len(own) * float(_box(pieces, gaps[-1], step)) / math.prod(shape), 1)
+        if covered > _MOST_COVER:
+            raise ValueError(
+                "The labels are scattered among each other, as an image's values are: for an "
+                'image use source="image", or set dot_spacing to 0.'
+            )
+    for label, own, gap in zip(labels, groups, gaps, strict=True):
+        parts.append(of_dots(own, label, shape, step, gap))
     spacings = np.concatenate([part.dot_spacings for part in parts])
     return Solids(Pieces.joined([part.pieces for part in parts]), spacings)
 
 
 def of_dots(
-    places: Floats, label: np.generic, shape: tuple[int, ...], step: Floats, apart: float
+    places: Array, label: np.generic, shape: tuple[int, ...], step: Floats, apart: float
 ) -> Solids:
     """Return the shapes that dots make. Strays are left out, unless there is nothing else."""
     start, stop = dots.close(places, apart, shape, step)
     pieces = Pieces.from_runs(Runs(start, stop, np.full(len(start), label)), shape)
-    sides = pieces.lattice.ndim
-    large = np.diff(pieces.first_pixels) * step[-sides:].prod() > _STRAYS[sides] * apart**sides
+    large = np.diff(pieces.first_pixels) > _STRAYS[pieces.lattice.ndim] * _box(pieces, apart, step)
     return Solids(pieces, np.full(len(pieces), apart)).only(large | ~large.any())
+
+
+def _box(pieces: Pieces, side: float | Floats, step: Floats) -> Floats:
+    """Return the pixels in a square or cube."""
+    return np.asarray(side**pieces.lattice.ndim / step[-pieces.lattice.ndim :].prod())

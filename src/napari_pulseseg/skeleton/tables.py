@@ -8,7 +8,7 @@ import numpy as np
 from ..imaging.compiled import Array, Floats, Integers
 from .neurons import lengths
 
-_KINDS = np.array(["junction-junction", "junction-end", "end-end", "loop"], object)
+KINDS = np.array(["junction-junction", "junction-end", "end-end", "loop"], object)
 
 
 class Drawing(NamedTuple):
@@ -33,7 +33,8 @@ class Drawing(NamedTuple):
             none = np.zeros(0, np.int64)
             nowhere = np.zeros((0, 3))
             return cls(nowhere, np.zeros(1, int), none.reshape(0, 2), np.zeros(0), nowhere, none)
-        starts, ends, points, nodes = [np.zeros(1, np.int64)], [], 0, 0
+        starts: list[Integers] = [np.zeros(1, np.int64)]
+        ends, points, nodes = [], 0, 0
         for part in parts:
             starts.append(part.starts[1:] + points)
             ends.append(part.ends + nodes)
@@ -62,7 +63,7 @@ def tabulate(
     chord = lengths((nodes[first] - nodes[last]) * spacing)
     branches = {
         "label": labels[first],
-        "kind": _KINDS[np.where(first == last, 3, (degrees[ends] == 1).sum(axis=1))],
+        "kind": KINDS[np.where(first == last, 3, (degrees[ends] == 1).sum(axis=1))],
         "length": length,
         "width": widths,
         "tortuosity": length / np.where(chord, chord, np.nan),

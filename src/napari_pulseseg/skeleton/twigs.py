@@ -71,7 +71,7 @@ def rank(
     order, points, count = peeling.order, neurons.points, len(dot_spacings)
     parents, tips, girths = peeling.parents[order], peeling.tips[order], peeling.girths[order]
     shapes, trunks = neurons.shapes[order], neurons.radii[parents]
-    webs = np.zeros(len(points))
+    webs: Floats = np.zeros(len(points))
     if touching is not None:
         webs = sheets.webs(touching, order, peeling.parents, points)
         trunks = np.maximum(trunks, webs[order])

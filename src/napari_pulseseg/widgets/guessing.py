@@ -1,15 +1,16 @@
 """The axes to offer for a layer. The user sees them, and can change them."""
 
-from napari.layers import Image, Layer
+from napari.layers import Image, Layer, Points
 
 from ..stacks.axes import letter_for
+from .source import full_shape
 
 MOST_CHANNELS = 4  # an unnamed axis this short is more likely channels than time or depth
 
 
 def guess_axes(layer: Layer, needs_time: bool) -> str:
     """Return a letter for each of the layer's dimensions, from its names, units and shape."""
-    shape = layer.data.shape[: layer.ndim]
+    shape = full_shape(layer)[: layer.ndim]
     letters: dict[int, str] = {}
     taken = {"C"} if getattr(layer, "rgb", False) else set()
 
@@ -38,6 +39,8 @@ def guess_axes(layer: Layer, needs_time: bool) -> str:
 
 
 def _is_calibrated(layer: Layer, dim: int) -> bool:
-    """Tell whether an axis has a unit of length, or a scale other than 1."""
+    """Tell whether an axis has a unit of length, a scale other than 1, or points between steps."""
+    if isinstance(layer, Points) and (layer.data[:, dim] % 1).any():
+        return True
     dimensionality = layer.units[dim].dimensionality
     return bool(dimensionality == {"[length]": 1} or layer.scale[dim] != 1)

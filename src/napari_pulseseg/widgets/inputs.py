@@ -5,19 +5,19 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 from magicgui.widgets import ComboBox, LineEdit, Widget
-from napari.layers import Image, Layer, Shapes
+from napari.layers import Image, Layer, Points, Shapes
 from napari.viewer import ViewerModel
 
 from ..imaging.compiled import Floats
 from ..stacks.axes import MEANINGS
 from .controls import sentence_label
 from .guessing import guess_axes
-from .source import Source, levels, unit_gain
+from .source import Source, full_shape, levels, unit_gain
 
 
 def offered(viewer: ViewerModel) -> list[Layer]:
-    """Return the layers that can be inputs: all but our own pictures and outlines."""
-    ours = (Image, Shapes)
+    """Return the layers that can be inputs: all but our own pictures, outlines and marks."""
+    ours = (Image, Shapes, Points)
     return [it for it in viewer.layers if not (isinstance(it, ours) and "pulseseg" in it.metadata)]
 
 
@@ -115,7 +115,7 @@ class Inputs:
         layer, axes = self.layer.value, self.axes.value.strip().upper()
         if layer is None or len(axes) != layer.ndim or not set(axes) <= set(MEANINGS):
             return []
-        return list(zip(axes + "C", layer.data.shape, strict=False))
+        return list(zip(axes + "C", full_shape(layer), strict=False))
 
     def _describe(self) -> None:
         layer, lengths = self.layer.value, self._lengths()

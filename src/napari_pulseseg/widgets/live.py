@@ -37,6 +37,9 @@ class LiveWidget(ToolWidget):
         """Return the work for the sliders' new positions, or None if it needs a new run."""
         raise NotImplementedError
 
+    def _ask_for_a_run(self) -> None:
+        self._say("Press Run to apply the other changes; the sliders then act at once.")
+
     def _start(self) -> None:
         self._rest.stop()
         self._moved = self._completing = False

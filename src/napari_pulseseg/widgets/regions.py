@@ -109,7 +109,7 @@ class RegionsWidget(LiveWidget, LabellingWidget):
         keywords["spacing"] = source.spacing
         (sliders, settings), built = _split(keywords), self._built
         if not (built and built.data is source.data and built.settings == settings):
-            self._say("Press Run to apply the other changes; the sliders then act at once.")
+            self._ask_for_a_run()
             return None
         cut = functools.partial(built.cut, **sliders)
         if whole:

@@ -16,7 +16,6 @@ from .source import Source
 MOST_SHAPES = 5000  # napari takes seconds to add more, and then draws them slowly
 MOST_CAPTIONS = 200
 _SHAPES_A_STEP = 250
-_BRANCH_COLOURS = np.array(["cyan", "yellow", "lime", "magenta", "blue", "dodgerblue"])
 
 
 @dataclass
@@ -24,6 +23,7 @@ class Result:
     """What goes into one layer."""
 
     kind: ClassVar[type[Layer]]
+    in_front: ClassVar[bool] = False  # in 3-D, of the shape that it lies within
     suffix: str
     features: pd.DataFrame
 
@@ -38,7 +38,7 @@ class Result:
 
     def create(self, ndim: int) -> Layer:
         """Return a layer to fill."""
-        return self.kind(ndim=ndim)
+        return self.kind(ndim=ndim, blending="translucent" + "_no_depth" * self.in_front)
 
     def fill(self, layer: Layer) -> Iterator[None]:
         """Put the result into a layer, pausing where the window may be drawn."""
@@ -135,7 +135,7 @@ class MatchesResult(Result):
         self.layer = weakref.ref(layer)
         layer.text.visible, layer.selected_data = False, set()
         layer.data = self.points
-        _set_features(layer, self.features)
+        set_features(layer, self.features)
         layer.current_face_color = "transparent"
         if len(self.points):
             layer.current_size = self.sizes[0]
@@ -150,46 +150,51 @@ class MatchesResult(Result):
 class PathsResult(Result):
     """Branches as paths that can be edited."""
 
-    kind = Shapes
+    kind, in_front = Shapes, True
     paths: list[Floats]
     line_width: float
+    colours: Array
 
-    def looks(self) -> tuple[list[str], Array]:
-        """Return each one's kind of shape, and its colour."""
-        return ["path"] * len(self.paths), _BRANCH_COLOURS.take(range(len(self.paths)), mode="wrap")
+    def kinds(self) -> list[str]:
+        """Return each one's kind of shape."""
+        return ["path"] * len(self.paths)
 
     def fill(self, layer: Layer) -> Iterator[None]:
         """Put the result into a layer."""
         layer.data, layer.opacity = [], 1.0
-        layer.editable, (kinds, colours) = False, self.looks()
+        layer.editable, kinds = False, self.kinds()
         for start in range(0, len(self.paths), _SHAPES_A_STEP):
             some = slice(start, start + _SHAPES_A_STEP)
             layer.add(
                 self.paths[some],
                 shape_type=kinds[some],
                 edge_width=self.line_width,
-                edge_color=list(colours[some]),
+                edge_color=list(self.colours[some]),
                 face_color="transparent",
             )
             yield
         layer.editable = True
-        _set_features(layer, self.features)
+        set_features(layer, self.features)
 
 
 @dataclass
 class OutlinesResult(PathsResult):
     """Matched templates' outlines, in their matches' colours; or nothing."""
 
-    kinds: list[str]
+    colours: Array = field(init=False)
+    shape_types: list[str]
+
+    def __post_init__(self) -> None:
+        self.colours = _confidence_colours(self.features)
 
     @property
     def shown(self) -> bool:
         """Whether there is an outline."""
         return bool(self.paths)
 
-    def looks(self) -> tuple[list[str], Array]:
-        """Return each one's kind of shape, and its colour."""
-        return self.kinds, _confidence_colours(self.features)
+    def kinds(self) -> list[str]:
+        """Return each one's kind of shape."""
+        return self.shape_types
 
 
 def _confidence_colours(features: pd.DataFrame) -> Floats:
@@ -200,9 +205,10 @@ def _confidence_colours(features: pd.DataFrame) -> Floats:
 class SegmentsResult(Result):
     """Branches as straight segments, each with its branch's features: for very many of them."""
 
-    kind = Vectors
+    kind, in_front = Vectors, True
     paths: list[Floats]
     line_width: float
+    colours: Array
     _vectors: Floats = field(init=False)
 
     def __post_init__(self) -> None:
@@ -211,16 +217,19 @@ class SegmentsResult(Result):
         self._vectors = np.stack([starts, ends - starts], axis=1)
         rows = np.repeat(self.features.index, [len(path) - 1 for path in self.paths])
         self.features = self.features.loc[rows].reset_index(names="branch")
+        self.colours = self.colours[rows]
 
     def fill(self, layer: Layer) -> Iterator[None]:
         """Put the result into a layer."""
-        layer.vector_style, layer.edge_width, layer.edge_color = "line", self.line_width, "cyan"
+        layer.vector_style, layer.edge_width = "line", self.line_width
         layer.data = self._vectors
         yield
         layer.features = self.features
+        yield
+        layer.edge_color = self.colours
 
 
-def _set_features(layer: Layer, features: pd.DataFrame) -> None:
+def set_features(layer: Layer, features: pd.DataFrame) -> None:
     """Set features so that what is drawn by hand doesn't inherit the last row's measurements."""
     unknown: dict[str, Any] = {"f": np.nan, "i": -1, "u": 0}
     layer.features = features

@@ -1,38 +1,152 @@
-"""The widget that extracts skeletons."""
+"""The widget that extracts skeletons, and cuts their hierarchy afresh while a slider moves."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
-from napari.layers import Image, Labels
+from magicgui.widgets import CheckBox, ComboBox, Widget
+from napari.layers import Image, Labels, Points
+from napari.viewer import ViewerModel
 
-from ..tools import skeletons
-from .base import Outcome, ToolWidget, Work, counted
-from .results import MOST_SHAPES, PathsResult, SegmentsResult
+from ..skeleton.result import Skeleton
+from ..tools import published_skeletons, skeletons
+from . import graphs
+from .base import Outcome, Work, counted
+from .controls import estimates_in_words
+from .keeping import checksum
+from .live import LiveWidget
+from .results import MOST_SHAPES
 from .source import Source
 
 
-class SkeletonWidget(ToolWidget):
+@dataclass
+class _Built:
+    """What gives a skeleton at any detail, and what it was built from."""
+
+    cut: Callable[..., Skeleton]
+    dot_spacings: list[float]
+    settings: dict[str, Any]
+    data: Any
+    content: int
+
+
+class SkeletonWidget(LiveWidget):
     """Extract skeleton (DSOM)."""
 
-    models: ClassVar = {"published": skeletons.extract_skeleton}
-    accepts = (Labels, Image)
+    models: ClassVar = {
+        "automatic": skeletons.extract_skeleton,
+        "published": published_skeletons.extract_skeleton,
+    }
+    accepts = (Labels, Image, Points)
     one_channel = True
+    sliders = ("detail",)
+
+    def __init__(self, napari_viewer: ViewerModel) -> None:
+        self._built: _Built | None = None
+        super().__init__(napari_viewer)
+        for control in (self.colouring, self.objects, self.always_shapes):
+            control.changed.connect(self._follow_slider, max_args=0)
+
+    def own_controls(self) -> tuple[list[Widget], list[Widget]]:
+        """Make the controls of how the result is shown."""
+        self.colouring = ComboBox(
+            choices=graphs.COLOURINGS, label="Colour by", tooltip="What a branch's colour shows."
+        )
+        self.objects = CheckBox(
+            label="Table of objects",
+            tooltip="<p>Add a point on each object, whose features are its total length, its "
+            "longest path, and its counts of ends, junctions and loops.</p>",
+        )
+        self.always_shapes = CheckBox(
+            label="Always editable",
+            tooltip=f"<p>Show over {MOST_SHAPES:,} branches as Shapes too, which napari adds and "
+            "draws slowly, and not as Vectors.</p>",
+        )
+        return [self.colouring, self.objects], [self.always_shapes]
 
     def plan(self, source: Source, tool: Callable[..., Any], keywords: dict[str, Any]) -> Work:
-        """Take a Labels layer or a boolean image as it is, and binarise any other image."""
+        """Build the hierarchy, and cut it."""
+        self._built = None
+        return self._work(source, keywords)
+
+    @property
+    def is_live(self) -> bool:
+        """Whether a run has left a hierarchy."""
+        return self._built is not None
+
+    def plan_again(self, source: Source, keywords: dict[str, Any], whole: bool) -> Work | None:
+        """Cut the last run's hierarchy, unless more than a slider has changed since."""
+        if whole:  # the quick result was the whole one
+            return None
+        if self._built and self._built.settings == self._complete_keywords(source, keywords):
+            return self._work(source, keywords)
+        self._ask_for_a_run()
+        return None
+
+    def forget(self) -> None:
+        """Drop the hierarchy and the estimate."""
+        self._built = None
+        self._settings["automatic"].suggest({})
+
+    def _follow_dock(self) -> None:
+        if self.native.parent() is None:
+            self._built = None
+        super()._follow_dock()
+
+    def _complete_keywords(self, source: Source, keywords: dict[str, Any]) -> dict[str, Any]:
+        """Add what the layer is to the keywords, and return those that build a hierarchy."""
         labelled = isinstance(self.layer.value, Labels) or source.data.dtype == bool
-        keywords |= {"source": "labels" if labelled else "image", "spacing": source.spacing}
+        kind = "labels" if labelled else "image" if source.has_pixels else "points"
+        if kind == "points" and self.model.value == "published":
+            raise ValueError("The published model needs pixels: use the automatic one for points.")
+        keywords |= {"source": kind, "spacing": source.spacing}
+        return {name: value for name, value in keywords.items() if name not in self.sliders}
+
+    def _work(self, source: Source, keywords: dict[str, Any]) -> Work:
+        settings, data, earlier = (
+            self._complete_keywords(source, keywords),
+            source.data,
+            self._built,
+        )
+        sliders = {name: keywords[name] for name in keywords.keys() & self.sliders}
+        colouring, objects = self.colouring.value, self.objects.value
+        most = np.inf if self.always_shapes.value else MOST_SHAPES
+        editable = settings["source"] != "image" and isinstance(data, np.ndarray)
+
+        def build(content: int) -> _Built:
+            if not sliders:
+                skeleton = published_skeletons.extract_skeleton(data, **settings)
+                return _Built(lambda: skeleton, [], settings, data, content)
+            hierarchy = skeletons.skeleton_hierarchy(data, **settings)
+            return _Built(hierarchy.cut, hierarchy.dot_spacing, settings, data, content)
 
         def work() -> Outcome:
-            skeleton = tool(source.data, **keywords)
-            paths, table = [source.placed_points(p) for p in skeleton.paths], skeleton.branches
-            stroke = np.nanmedian(table["width"]) / max(source.spacing) if paths else 0
-            summary = f"Found {counted(len(paths), 'branch', 'branches')}"
-            many = len(paths) > MOST_SHAPES
-            result = (SegmentsResult if many else PathsResult)(
-                "skeleton", table, paths, max(1.0, float(stroke) / 3)
-            )
-            return Outcome([result], summary + ", shown as vectors" * many + ".")
+            content = checksum(np.ascontiguousarray(data)) if editable else 0
+            fresh = earlier and earlier.data is data and earlier.content == content
+            built = earlier if earlier and fresh else build(content)
+            skeleton = built.cut(**sliders)
+            as_shapes = len(skeleton.paths) <= most
+            branches, legend = graphs.branches_result(skeleton, source, colouring, as_shapes)
+            nodes = graphs.nodes_result(skeleton, source)
+            results = [branches, nodes, graphs.objects_result(skeleton, source, objects)]
+            summary = _summary(skeleton, source.unit) + " Shown as vectors." * (not as_shapes)
+            summary += " The 3-D view shows them all." * ("Z" in source.axes)
+            return Outcome(results, summary + legend, lambda: self._keep(built, source.unit))
 
         return work
+
+    def _keep(self, built: _Built, unit: str) -> None:
+        self._built = built
+        estimates = [{"dot_spacing": gap} for gap in built.dot_spacings]
+        words = estimates_in_words(estimates, built.settings, {"dot_spacing": unit})
+        self._settings["automatic"].suggest(words)
+
+
+def _summary(skeleton: Skeleton, unit: str) -> str:
+    degrees, length = skeleton.nodes["degree"], skeleton.branches["length"].sum()
+    total = f"{length:,.0f}" if length >= 100 else f"{length:.3g}"
+    return (
+        f"Found {counted(len(skeleton.paths), 'branch', 'branches')}, {total} {unit} in all, with "
+        f"{counted(sum(degrees == 1), 'end')} and {counted(sum(degrees > 2), 'junction')}."
+    )

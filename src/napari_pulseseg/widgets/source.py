@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from napari.layers import Layer
+from napari.layers import Layer, Points
 from scipy.linalg import block_diag
 
 from ..imaging.compiled import Array, Floats
@@ -15,6 +15,13 @@ from ..stacks.stack import Stack
 def levels(layer: Layer) -> list[Any]:
     """Return a layer's arrays, the full size first."""
     return list(layer.data) if layer.multiscale else [layer.data]
+
+
+def full_shape(layer: Layer) -> tuple[int, ...]:
+    """Return a layer's shape, colours included; points get one that reaches the last of them."""
+    if isinstance(layer, Points):
+        return tuple(int(n) + 1 for n in np.rint(np.nan_to_num(layer.data).max(axis=0, initial=1)))
+    return tuple(layer.data.shape)
 
 
 def to_world(layer: Layer) -> Floats:
@@ -45,6 +52,8 @@ class Source:
     ----------
     data, axes
         For the tool; a colour layer's axes end in C.
+    has_pixels
+        Whether the data is an image, and not points.
     spacing
         The pixel size in the world, along the spatial axes.
     notes
@@ -62,7 +71,11 @@ class Source:
     def __init__(self, layer: Layer, axes: str, level: int, channel: int | None) -> None:
         self.name, self.data, self.channel = layer.name, levels(layer)[level], channel
         self.rgb = getattr(layer, "rgb", False)
-        self._shape = self.data.shape[: layer.ndim]
+        self.has_pixels, self._full_shape = (
+            not isinstance(layer, Points),
+            full_shape(layer)[: layer.ndim],
+        )
+        self._shape = self.data.shape[: layer.ndim] if self.has_pixels else self._full_shape
         self._axes = resolve(self._shape, axes)
         if self.rgb and "C" in self._axes:
             raise ValueError("A colour layer already has its channels: use no C in axes.")
@@ -70,7 +83,7 @@ class Source:
         # napari lines layers up by their last dimensions, so only a first one can be left out.
         self._dims = list(range(self._axes.startswith("C"), layer.ndim))
         self.layer_axes = self._axes[self._dims[0] :]
-        factors = np.divide(layer.data.shape[: layer.ndim], self._shape)
+        factors = np.divide(self._full_shape, self._shape)
         self.geometry = _geometry(layer, factors, self._dims)
         self.full_geometry = _geometry(layer, factors, list(range(layer.ndim)))
         self.spacing = _calibration(layer, factors, self._axes)
@@ -79,7 +92,7 @@ class Source:
         self.planar = [dim for dim, letter in enumerate(self._axes) if letter in "YX"]
         steps = zip((a for a in self._axes if a in "ZYX"), self.spacing, strict=True)
         self.planar_spacing = tuple(step for letter, step in steps if letter != "Z")
-        self.channel_count = dict(zip(self.axes, self.data.shape, strict=True)).get("C", 1)
+        self.channel_count = dict(zip(self.axes, full_shape(layer), strict=True)).get("C", 1)
         self.notes: dict[str, Any] = {
             "layer": layer.name,
             "level": level,
@@ -91,7 +104,6 @@ class Source:
             self.interval = float(abs(self._world[time, time]) * factors[time]) or 1.0
             bare = "frame" if self.interval == 1 else "time unit"
             self.time_unit = str(layer.units[time]).replace("pixel", bare)
-        self._full_shape = layer.data.shape[: layer.ndim]
 
     def stack(self) -> Stack:
         """Return the input as the tools see it."""
