@@ -11,7 +11,7 @@ from . import dots
 from .pieces import Pieces
 
 _STRAYS = {2: 10.0, 3: 30.0}  # in squares or cubes of the spacing: what a few stray dots make
-_PINHOLE = 4  # pixels
+_PINHOLE = 4, 9  # pixels of a hole that is always filled: in the finest lines, and from 4 px wide
 _DOT_HOLE = 12.0  # squares or cubes of the spacing, which random dots leave empty by chance
 _MOST_COVER = 8  # times that dotted labels may cover their frame, between them
 
@@ -29,8 +29,9 @@ class Solids(NamedTuple):
     def filled(self, step: Floats) -> Pieces:
         """Return the shapes without those holes that are small for their strokes."""
         by_chance = _DOT_HOLE * _box(self.pieces, self.dot_spacings, step)
-        small = np.maximum(self.pieces.half_widths() ** self.pieces.lattice.ndim, by_chance)
-        return self.pieces.filled(np.maximum(small, _PINHOLE))
+        halves = self.pieces.half_widths()
+        small = np.maximum(halves**self.pieces.lattice.ndim, np.clip(5 * halves, *_PINHOLE))
+        return self.pieces.filled(np.maximum(small, by_chance))
 
 
 def of_labels(runs: Runs, shape: tuple[int, ...], step: Floats, apart: float | None) -> Solids:

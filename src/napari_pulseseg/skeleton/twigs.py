@@ -110,7 +110,7 @@ def _are_jaws(roots: Integers, peeling: Peeling, neurons: Neurons) -> Mask:
     return np.asarray(
         (lengths(other) + extents[others] < 1.7 * (lengths(own) + extents[tips]))
         & (notches > radii / 2 + 1)
-        & (peeling.girths[roots] > radii / 4)
+        & (peeling.girths[roots] > np.maximum(radii / 4, 1.4))
         & (handles[others] > 4 * radii)
     )
 

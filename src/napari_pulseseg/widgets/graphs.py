@@ -86,6 +86,8 @@ def objects_result(skeleton: Skeleton, source: Source, wanted: bool) -> Result:
 def _line_width(skeleton: Skeleton, source: Source) -> float:
     """Return a third of the usual stroke, in pixels; a pixel or more, unless they are points."""
     widths = skeleton.branches["width"].dropna() / max(source.planar_spacing)
+    if "Z" in source.axes:  # napari's tubes take it as their radius
+        widths /= 2
     return max(float(widths.median()) / 3, 1.0 * source.has_pixels) if len(widths) else 1.0
 
 
