@@ -40,10 +40,11 @@ def main() -> None:
             ps.skeleton_hierarchy(mask, axes=axes).cut,
             lambda frames=frames: [thinned(frame) for frame in frames],
         )
+        memory = peak_bytes(ours) / mask.size
         print(
             f"| {name}, {' × '.join(map(str, mask.shape))} | {len(ours().paths):,} "
             f"| {1000 * time:,.0f} ms | {1000 * cut:,.0f} ms "
-            f"| {peak_bytes(ours) / mask.size:.1f} B | {1000 * other:,.0f} ms | {other / time:.1f} |",
+            f"| {memory:.1f} B | {1000 * other:,.0f} ms | {other / time:.1f} |",
             flush=True,
         )
 

@@ -39,6 +39,10 @@ def skeleton(data, **options):
     return published.extract_skeleton(data, source="image", width=2, **options).nodes
 
 
+def graph(data, **options):
+    return ps.extract_skeleton(data, source="image", **options).nodes
+
+
 def cells(data, **options):
     return ps.region_hierarchy(data, boundaries="dark", **options).cut(0.6)
 
@@ -52,7 +56,7 @@ LABELLERS = [
     published.segment_regions,
     published.extract_motion,
 ]
-every_tool = pytest.mark.parametrize("tool", [*LABELLERS, match, locate, copies, skeleton])
+every_tool = pytest.mark.parametrize("tool", [*LABELLERS, match, locate, copies, skeleton, graph])
 every_labeller = pytest.mark.parametrize("tool", LABELLERS)
 
 
@@ -154,6 +158,7 @@ def test_frames_have_ids_of_their_own_and_a_volume_is_one():
         locate,
         copies,
         skeleton,
+        graph,
     ],
 )
 @pytest.mark.parametrize("value", [0, 9, -9, np.nan])
@@ -166,7 +171,7 @@ def test_nothing_gives_an_empty_result_of_the_usual_form(tool, value):
         assert np.array_equal(found, usual * 0)
 
 
-@pytest.mark.parametrize("tool", [*LABELLERS, skeleton])
+@pytest.mark.parametrize("tool", [*LABELLERS, skeleton, graph])
 @pytest.mark.parametrize("shape", list(itertools.product([1, 2], [1, 3], [1, 2], [1, 5])))
 def test_tiny_arrays_work(tool, shape):
     found = tool(np.random.default_rng(0).random(shape), axes="TZYX")

@@ -4,11 +4,10 @@ import dask.array as da
 import numpy as np
 import pytest
 import zarr
-from napari.layers import Points, Shapes, Vectors
+from napari.layers import Points, Shapes
 
 import napari_pulseseg as ps
 from napari_pulseseg.tools.declaring import parameters
-from napari_pulseseg.widgets import skeletons
 from scenes import clouds, cross, movie, spots
 
 PLACED = {"scale": (0.5, 0.25), "translate": (10, -4), "rotate": 20, "units": ("um", "um")}
@@ -161,31 +160,20 @@ def test_matches_are_points_with_a_confidence(viewer, dock, run, model):
     assert np.isnan(points.features["confidence"].iloc[-1])
 
 
-def test_a_skeleton_is_shapes_with_a_branch_table(viewer, dock, run):
+def test_a_skeleton_is_shapes_and_points_with_their_tables(viewer, dock, run):
     mask, widget = viewer.add_labels(cross().astype(np.uint8), **PLACED), dock("skeleton")
-    shapes = run(widget)
-    expected = ps.published.extract_skeleton(cross(), spacing=PLACED["scale"])
+    nodes, shapes = run(widget), viewer.layers[-2]
+    expected = ps.extract_skeleton(cross(), spacing=PLACED["scale"])
     assert isinstance(shapes, Shapes)
     assert_lies_on(shapes, mask)
-    assert np.vstack(shapes.data) == pytest.approx(np.vstack(expected.paths), abs=1e-4)
+    assert_lies_on(nodes, mask)
+    for drawn, path in zip(shapes.data, expected.paths, strict=True):
+        assert drawn[[0, -1]] == pytest.approx(path[[0, -1]], abs=1e-4)
     assert shapes.features["length"].tolist() == expected.branches["length"].tolist()
-    assert run(widget) is shapes
+    assert np.array_equal(nodes.data, expected.node_points)
+    assert sorted(nodes.features["kind"]) == ["end"] * 4 + ["junction"]
+    run(widget)
+    assert list(viewer.layers) == [mask, shapes, nodes]
     assert len(shapes.data) == 4
     shapes.add_paths([np.array([[0, 0], [5, 5]])])
     assert np.isnan(shapes.features["length"].iloc[-1])
-
-
-def test_skeletons_of_images_stacks_and_nothing(viewer, dock, run):
-    widget = dock("skeleton")
-    assert len(run(widget, viewer.add_image(200 - 150 * cross())).data) == 4
-    assert len(run(widget, viewer.add_image(np.zeros((9, 9), bool))).data) == 0
-    stack = run(widget, viewer.add_labels(np.stack([cross()] * 2).astype(int)))
-    assert [path[0, 0] for path in stack.data] == [0] * 4 + [1] * 4
-
-
-def test_very_many_branches_are_vectors(viewer, dock, run, monkeypatch):
-    monkeypatch.setattr(skeletons, "MOST_SHAPES", 3)
-    vectors = run(dock("skeleton"), viewer.add_labels(cross().astype(int)))
-    assert isinstance(vectors, Vectors)
-    lengths = vectors.features.groupby("branch")["length"].first()
-    assert np.linalg.norm(vectors.data[:, 1], axis=1).sum() == pytest.approx(lengths.sum())

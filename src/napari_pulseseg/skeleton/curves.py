@@ -7,7 +7,7 @@ from .graph import Branches
 from .junctions import Junctions
 from .neurons import Neurons, apart
 
-_CLEAR = 1.1  # a junction's radii, within which a cell is not of one branch alone
+_CLEAR = 0.9  # a junction's radii, within which a cell is not of one branch alone
 _RADII, _DOUBTS, _PIXELS = 1.3, 3.0, 4.0  # together, how far along a branch smoothing reaches
 
 

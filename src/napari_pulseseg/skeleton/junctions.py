@@ -16,12 +16,13 @@ from .neurons import Neurons, apart, lengths
 _ZONE = 0.6  # radii from a junction, where its arms begin
 _SPAN, _SPAN_PIXELS = 2.5, 4.0  # radii and pixels of an arm that its line is fitted to
 _STUB = 0.4  # the weight of an arm that is too short for a fit
-_ANCHOR = 0.2  # the weight of the ball's own place, which settles arms that are nearly parallel
-_FARTHEST = 2.5  # radii that a junction may move
+_ANCHOR = 0.35  # the weight of the ball's own place, which settles arms that are nearly parallel
+_FARTHEST = 1.5  # radii that a junction may move
 _STRAIGHT = 0.92  # the cosine from which two arms are one stroke
 _OVERLAP, _LONGEST = 1.6, 7.0  # radii between junctions: nearer ones are one, and further are two
+_NEIGHBOURS = 3.7  # pixels: no nearer junctions can be told apart on the finest lines
 _SPLAYED = 0.6  # the cosine from which an arm leads away from both junctions, as in an X
-_MISS, _MISS_SPLAYED, _MISS_PIXELS = 0.2, 1.0, 0.3  # how far a crossing's lines pass from it
+_MISS, _MISS_SPLAYED, _MISS_PIXELS = 0.2, 1.0, 0.1  # how far a crossing's lines pass from it
 _MOST_ARMS = 12
 
 
@@ -207,7 +208,7 @@ def _merge(
                 miss = _MISS
         crossing = _meet(lines, count, trial[1]) < miss * radius + _MISS_PIXELS
         crossing &= apart(trial, 0, trial, 1) < max(radius, gap / 3)
-        if crossing or gap < _OVERLAP * radius:
+        if crossing or gap < max(_OVERLAP * radius, _NEIGHBOURS):
             leaders[b], swallowed[bridge], counts[a] = a, True, counts[a] + counts[b] + 1
             following[firsts[a]], following[firsts[b]] = following[firsts[b]], following[firsts[a]]
             for d in range(3):

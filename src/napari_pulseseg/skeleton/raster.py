@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..imaging.compiled import Floats, Integers, Mask, kernel
+from ..imaging.compiled import Floats, Integers, kernel
 
 
 def rasterise(paths: Sequence[Floats], shape: tuple[int, ...]) -> tuple[Integers, Integers]:
@@ -18,17 +18,26 @@ def rasterise(paths: Sequence[Floats], shape: tuple[int, ...]) -> tuple[Integers
     shares = (np.arange(len(rows)) - (counts.cumsum() - counts)[rows]) / counts[rows]
     # Not quite a half, or a line midway between two rows would flicker between them.
     pixels = np.floor(points[rows] + shares[:, None] * steps[rows] + 0.501).astype(np.int64)
-    kept = _without_corners(pixels, owners[rows]) & ((pixels >= 0) & (pixels < shape)).all(axis=1)
+    kept = _without_corners(pixels, owners[rows])
+    kept = kept[((pixels[kept] >= 0) & (pixels[kept] < shape)).all(axis=1)]
     return np.ravel_multi_index(tuple(pixels[kept].T), shape), owners[rows][kept]
 
 
 @kernel
-def _without_corners(pixels: Integers, owners: Integers) -> Mask:
-    """Keep of each line only the pixels without which it would break."""
-    kept, last = np.zeros(len(pixels), np.bool_), 0
+def _without_corners(pixels: Integers, owners: Integers) -> Integers:
+    """Return of each line only the pixels without which it would break."""
+    kept, size, first = np.empty(len(pixels), np.int64), 0, 0
     for i in range(len(pixels)):
-        kept[i] = i in (0, len(pixels) - 1) or not owners[i - 1] == owners[i] == owners[i + 1]
-        for d in range(0 if kept[i] else pixels.shape[1]):
-            kept[i] |= abs(pixels[i + 1, d] - pixels[last, d]) > 1
-        last = i if kept[i] else last
-    return kept
+        first = size if i and owners[i] != owners[i - 1] else first
+        while size - first > 1 and _touch(pixels, kept[size - 2], i):
+            size -= 1
+        kept[size], size = i, size + 1
+    return kept[:size]
+
+
+@kernel
+def _touch(pixels: Integers, a: int, b: int) -> bool:
+    touch = True
+    for d in range(pixels.shape[1]):
+        touch &= abs(pixels[a, d] - pixels[b, d]) <= 1
+    return touch

@@ -1,13 +1,13 @@
 """The hierarchy of twigs: how far each stands out from what it grows on."""
 
-import heapq
 from typing import NamedTuple
 
 import numpy as np
 
 from ..imaging.compiled import Floats, Integers, Mask, kernel
 from . import sheets
-from .neurons import Neurons, apart, lengths
+from .neurons import Neurons, lengths
+from .peeling import Peeling, peel
 
 # A branch is higher than this many of its own radii, its trunk's radii and pixels, together.
 _OWN, _TRUNK, _PIXELS = 1.3, 0.7, 0.5
@@ -17,27 +17,6 @@ _TIP = 0.6  # of a branch's height: a lower tip is a corner or a bump, and the e
 _BUMP = 3.0  # trunk radii: lower twigs count towards roughness
 _CORNERS = 3  # bumps that a smooth shape may have
 _COVERED = 0.2  # bumps a neuron, from which an outline is rough all over
-
-
-class Peeling(NamedTuple):
-    """A graph's trees, peeled from their tips, so that the longest twig at a fork goes on.
-
-    Attributes
-    ----------
-    order, parents
-        The neurons as they were peeled, and what each hung on; -1 if it was not peeled.
-    tips, roots
-        The tip that names each neuron's twig, and whether the twig ends there on a longer one.
-    reaches, girths
-        The way from that tip's outline to the neuron's parent, and the mean radius along it.
-    """
-
-    order: Integers
-    parents: Integers
-    tips: Integers
-    roots: Mask
-    reaches: Floats
-    girths: Floats
 
 
 class Twigs(NamedTuple):
@@ -67,8 +46,8 @@ def rank(
 
     Given the cells that are `touching`, a twig's height starts where it is free of the others.
     """
-    peeling = _peel(links, neurons.points, neurons.radii, neurons.extents)
-    order, points, count = peeling.order, neurons.points, len(dot_spacings)
+    peeling = peel(links, neurons.points, neurons.radii, neurons.extents)
+    order, points = peeling.order, neurons.points
     parents, tips, girths = peeling.parents[order], peeling.tips[order], peeling.girths[order]
     shapes, trunks = neurons.shapes[order], neurons.radii[parents]
     webs: Floats = np.zeros(len(points))
@@ -80,15 +59,15 @@ def rank(
 
     roots = np.flatnonzero(peeling.roots[order])
     needed = np.maximum(_OWN * girths + _TRUNK * trunks + _PIXELS, _LEAST)
-    # A comb's teeth are all branches, so they show no roughness, however many there are.
-    failed = np.bincount(shapes[roots], heights[roots] < needed[roots], count)
-    cover = (failed - _CORNERS) / (_COVERED * np.bincount(neurons.shapes))
-    bumps = roots[heights[roots] < _BUMP * trunks[roots]]
-    number = np.maximum(np.bincount(shapes[bumps], minlength=count), 1)
-    mean = np.bincount(shapes[bumps], heights[bumps], count) / number
-    roughness = np.maximum(mean, 0) * np.clip(cover, 0, 1)
+    rib_balls = np.where(webs[order[roots]], neurons.radii[tips[roots]] - 1, 0)  # are no bumps
+    low = heights[roots] < _BUMP * trunks[roots]
+    failed = shapes[roots[heights[roots] < needed[roots]]]
+    roughness = _roughness(neurons, failed, shapes[roots[low]], (heights[roots] - rib_balls)[low])
 
-    needed[roots[_are_jaws(order[roots], peeling, neurons)]] /= 2
+    lone = roots[order[roots] == tips[roots]]  # a blunt end's corner is no higher than its cell
+    heights[lone] = np.minimum(heights[lone], 2 * neurons.extents[tips[lone]] + 0.5)
+    if touching is None:  # in a volume, the rim of a blunt end looks the same
+        needed[roots[_are_jaws(order[roots], peeling, neurons)]] /= 2
     if dot_spacings.any():
         needed = np.where(dot_spacings[shapes], _dotted(neurons, dot_spacings, parents), needed)
     # The highest of many bumps is over five times their mean; a stout twig is less likely one.
@@ -96,6 +75,17 @@ def rank(
     needed = np.maximum(np.maximum(needed, _LEAST), np.minimum(chance, _MOST * trunks))
     levels = _levels(peeling, heights / needed)
     return Twigs(order, peeling.parents, levels, roughness[neurons.shapes], webs)
+
+
+def _roughness(neurons: Neurons, failed: Integers, shapes: Integers, heights: Floats) -> Floats:
+    """Return the mean height of each shape's low twigs, as far as those that fail abound.
+
+    A comb's teeth are all branches, so they show no roughness, however many there are.
+    """
+    count = len(sizes := np.bincount(neurons.shapes))
+    cover = (np.bincount(failed, minlength=count) - _CORNERS) / (_COVERED * sizes)
+    mean = np.bincount(shapes, heights, count) / np.maximum(np.bincount(shapes, minlength=count), 1)
+    return np.asarray(np.maximum(mean, 0) * np.clip(cover, 0, 1))
 
 
 def _are_jaws(roots: Integers, peeling: Peeling, neurons: Neurons) -> Mask:
@@ -122,40 +112,6 @@ def _dotted(neurons: Neurons, dot_spacings: Floats, parents: Integers) -> Floats
     trunks, gaps = neurons.radii[parents], dot_spacings[shapes[parents]]
     needed = 3.2 * usual[parents] - 0.6 * trunks - 3 * gaps  # closing has widened both radii
     return np.asarray(np.maximum(np.minimum(needed, _MOST * trunks), 2.2 * gaps))
-
-
-@kernel
-def _peel(links: Integers, points: Floats, radii: Floats, extents: Floats) -> Peeling:
-    """Burn a graph from all its tips at one speed, down to its loops or its middle."""
-    count = len(points)
-    degrees, others = np.zeros(count, np.int64), np.zeros(count, np.int64)
-    for link in range(len(links)):
-        for side in range(2):
-            degrees[links[link, side]] += 1
-            others[links[link, side]] ^= links[link, 1 - side]  # leaves the last neighbour
-    order, parents, tips = np.zeros(count, np.int64), np.full(count, -1), np.arange(count)
-    reaches, girths, behind = extents.copy(), radii.copy(), np.zeros(count)
-    heap, done, roots = [(0.0, 0)][:0], 0, np.zeros(count, np.bool_)
-    for tip in range(count):
-        if degrees[tip] == 1:
-            heapq.heappush(heap, (reaches[tip] + apart(points, tip, points, others[tip]), tip))
-    while heap:
-        reach, neuron = heapq.heappop(heap)
-        if degrees[neuron] == 0:
-            continue
-        parent = parents[neuron] = others[neuron]
-        order[done], reaches[neuron], done = neuron, reach, done + 1
-        degrees[parent] -= 1
-        others[parent] ^= neuron
-        roots[neuron] = degrees[parent] > 1
-        if degrees[parent] == 1:
-            tips[parent], behind[parent] = tips[neuron], behind[neuron] + 1
-            girths[parent] = (radii[parent] + behind[parent] * girths[neuron]) / (
-                behind[parent] + 1
-            )
-            onwards = apart(points, parent, points, others[parent])
-            heapq.heappush(heap, (max(reach, extents[parent]) + onwards, parent))
-    return Peeling(order[:done], parents, tips, roots, reaches, girths)
 
 
 @kernel
