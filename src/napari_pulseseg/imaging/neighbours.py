@@ -1,5 +1,6 @@
 """Neighbourhoods as offsets into a padded, flattened volume, so one loop serves 2-D and 3-D."""
 
+import functools
 import itertools
 import math
 from dataclasses import dataclass
@@ -26,18 +27,18 @@ class Lattice:
         """2 for a plane, and 3 for a volume."""
         return 2 + self.border[0]
 
-    @property
+    @functools.cached_property
     def padded(self) -> tuple[int, ...]:
         """The shape with its border."""
         return tuple(n + 2 * b for n, b in zip(self.shape, self.border, strict=True))
 
-    @property
+    @functools.cached_property
     def steps(self) -> Integers:
         """The 8 or 26 neighbours as (z, y, x) in raster order: the first half precede a pixel."""
         reach = [range(-b, b + 1) for b in self.border]
         return np.array([step for step in itertools.product(*reach) if any(step)], np.int64)
 
-    @property
+    @functools.cached_property
     def offsets(self) -> Integers:
         """The same neighbours as differences of flat index."""
         _, height, width = self.padded

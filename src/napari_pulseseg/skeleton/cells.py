@@ -8,9 +8,12 @@ from ..imaging.compiled import Floats, Integers, Mask, kernel
 from ..imaging.distance import envelope
 from ..imaging.neighbours import Lattice
 from ..imaging.progress import checkpoint
+from ..imaging.threads import bands, spread
 
 _RIDGE_SLOPE = 0.55  # off a ridge, depth rises by nearly 1 a pixel towards some neighbour
 _CLAIM, _CLAIM_PIXELS = 0.5, 1.5  # neurons lie this many depths and pixels apart, or more
+_SHORT = 16  # pixels of a chord, up to which trying every pair is quicker than an envelope
+_UNOWNED = 2**31 - 1
 _LEVELS = 2  # of the queue, to a pixel of distance
 
 
@@ -29,10 +32,19 @@ def depths(neighbours: Integers, lattice: Lattice, step: Floats) -> Floats:
     depth = np.empty(len(neighbours), np.float32)
     _along_runs(neighbours, step[2], depth)
     for axis in range(3 - lattice.ndim, 2):
-        checkpoint()
-        ahead = lattice.steps.tolist().index([axis == 0, axis == 1, 0])
-        _across_runs(neighbours, ahead, step[axis], lattice.padded[axis], depth)
+        _along_axis(neighbours, lattice, axis, step[axis], depth)
     return depth
+
+
+def _along_axis(
+    neighbours: Integers, lattice: Lattice, axis: int, step: float, depth: Floats
+) -> None:
+    """Follow each chord from its first pixel. Chords share no pixel, so bands can run together."""
+    ahead, longest = lattice.steps.tolist().index([axis == 0, axis == 1, 0]), lattice.padded[axis]
+    spread(
+        lambda band: _across_runs(neighbours, ahead, band.start, band.stop, step, longest, depth),
+        bands(len(depth), 2),
+    )
 
 
 def grow(
@@ -65,10 +77,14 @@ def _along_runs(neighbours: Integers, step: float, depth: Floats) -> None:
 
 
 @kernel
-def _across_runs(neighbours: Integers, ahead: int, step: float, most: int, depth: Floats) -> None:
+def _across_runs(
+    neighbours: Integers, ahead: int, start: int, stop: int, step: float, most: int, depth: Floats
+) -> None:
     line, rows, hull = np.zeros(most, np.float32), np.empty(most, np.int32), np.empty((3, most))
-    behind = neighbours.shape[1] - 1 - ahead
-    for first in range(len(depth)):
+    behind, squares = neighbours.shape[1] - 1 - ahead, np.empty(2 * _SHORT, np.float32)
+    for shift in range(2 * _SHORT):
+        squares[shift] = ((shift - _SHORT) * step) ** 2
+    for first in range(start, stop):
         if neighbours[first, behind] >= 0:
             continue
         pixel, count = first, 1
@@ -76,9 +92,16 @@ def _across_runs(neighbours: Integers, ahead: int, step: float, most: int, depth
             rows[count], line[count] = pixel, depth[pixel]
             pixel, count = neighbours[pixel, ahead], count + 1
         line[count] = 0
-        envelope(line[: count + 1], step, hull)
+        if count > _SHORT:
+            envelope(line[: count + 1], step, hull)
+            for i in range(1, count):
+                depth[rows[i]] = line[i]
+            continue
         for i in range(1, count):
-            depth[rows[i]] = line[i]
+            least = np.float32(np.inf)
+            for j in range(np.uint64(count + 1)):
+                least = min(least, line[j] * line[j] + squares[np.uint64(_SHORT - i) + j])
+            depth[rows[i]] = np.sqrt(least)
 
 
 @kernel
@@ -100,7 +123,7 @@ def _seed(
     """Make a neuron of each ridge pixel that no earlier one has claimed through the shape."""
     claimed, waiting = np.zeros(len(depth) + 1, np.bool_), np.empty(len(depth), np.int32)
     claimed[-1] = True  # the background
-    seeds, count = np.empty(len(ridge), np.int64), 0
+    seeds, count, others = np.empty(len(ridge), np.int64), 0, np.empty(26, np.int32)
     for seed in ridge:
         if claimed[seed]:
             continue
@@ -114,10 +137,12 @@ def _seed(
         while size:
             size -= 1
             pixel = waiting[size]
-            for k in range(neighbours.shape[1]):
-                other = neighbours[pixel, k]
-                if claimed[other]:
-                    continue
+            free = 0
+            for k in range(neighbours.shape[1]):  # with no branch to mispredict
+                others[np.uint64(free)] = neighbours[np.uint64(pixel), k]
+                free += not claimed[neighbours[np.uint64(pixel), k]]
+            for i in range(free):
+                other = np.uint64(others[i])
                 dz, dy, dx = places[other, 0] - z, places[other, 1] - y, places[other, 2] - x
                 if a * dz * dz + b * dy * dy + c * dx * dx <= 1.001:
                     claimed[other], waiting[size] = True, other
@@ -126,7 +151,9 @@ def _seed(
 
 
 @kernel
-def _distance(places: Integers, pixel: int, step: Floats, points: Floats, neuron: int) -> float:
+def _distance(
+    places: Integers, pixel: int | np.uint64, step: Floats, points: Floats, neuron: int
+) -> float:
     dz = places[pixel, 0] * step[0] - points[neuron, 0]
     dy = places[pixel, 1] * step[1] - points[neuron, 1]
     dx = places[pixel, 2] * step[2] - points[neuron, 2]
@@ -147,9 +174,9 @@ def _compete(
     Measuring from the ball keeps a twig's neuron from winning the flank of its trunk.
     """
     count, deepest = len(places), np.ceil(radii.max())
-    owners, costs = np.full(count + 1, -1, np.int32), np.full(count + 1, np.inf, np.float32)
-    costs[-1] = -np.inf  # as for the background, so for every pixel that is settled
-    last = int(_LEVELS * (2 * deepest + 8))
+    # A settled pixel holds ~neuron, and the background counts as settled.
+    owners, costs = np.full(count + 1, _UNOWNED, np.int32), np.full(count, np.inf, np.float32)
+    owners[-1], last, others = -1, int(_LEVELS * (2 * deepest + 8)), np.empty(26, np.int32)
     heads, following = np.full(last + 1, -1, np.int32), np.empty(count, np.int32)
     for neuron, seed in enumerate(seeds):
         level = int(_LEVELS * (deepest - radii[neuron]))
@@ -157,18 +184,23 @@ def _compete(
         following[seed], heads[level] = heads[level], seed
     for level in range(last + 1):
         while heads[level] >= 0:
-            pixel = heads[level]
-            heads[level], neuron, costs[pixel] = following[pixel], owners[pixel], -np.inf
+            pixel = np.uint64(heads[level])
+            heads[level], neuron, rivals = following[pixel], owners[pixel], 0
+            owners[pixel] = ~neuron
             for k in range(neighbours.shape[1]):
-                other = neighbours[pixel, k]
-                if (costs[other] == -np.inf) | (owners[other] == neuron):
-                    continue
+                others[np.uint64(rivals)] = neighbours[pixel, k]
+                owner = owners[neighbours[pixel, k]]
+                rivals += (owner >= 0) & (owner != neuron)
+            for i in range(rivals):
+                other = np.uint64(others[i])
                 cost = np.float32(_distance(places, other, step, points, neuron) - radii[neuron])
-                if owners[other] < 0:
+                if owners[other] == _UNOWNED:
                     turn = min(max(int(_LEVELS * (deepest + cost)), level), last)
                     following[other], heads[turn] = heads[turn], other
-                if cost < costs[other]:
-                    owners[other], costs[other] = neuron, cost
+                owners[other] = neuron if cost < costs[other] else owners[other]
+                costs[other] = min(cost, costs[other])
+    for i in range(count):
+        owners[i] = ~owners[i]
     return owners
 
 

@@ -11,7 +11,6 @@ from ..imaging import threads
 from ..imaging.compiled import Array, Floats, Integers, Mask, kernel
 from ..imaging.components import connect, join, root
 from ..imaging.neighbours import Lattice
-from ..imaging.progress import checkpoint
 from ..imaging.runs import Runs
 
 
@@ -122,9 +121,12 @@ class Pieces:
         """Return the rows of each pixel's neighbours, in the lattice's order; -1 is background."""
         before, offsets = self._before, self.lattice.offsets
         table = np.full((before[-1], len(offsets)), -1, np.int32)
-        for band in threads.bands(len(self.start)):
-            checkpoint()
-            _find_neighbours(self.start, self.stop, before, offsets, band.start, band.stop, table)
+        threads.spread(  # each entry is written once, so bands can run together
+            lambda b: _find_neighbours(
+                self.start, self.stop, before, offsets, b.start, b.stop, table
+            ),
+            threads.bands(len(self.start), 8),
+        )
         return table
 
 

@@ -3,14 +3,14 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import numpy as np
 
 from ..imaging.compiled import Floats
 from ..imaging.frames import Frame
 from ..imaging.progress import share, spent
-from ..imaging.threads import spread
+from ..imaging.threads import BAND_SIZE, spread
 from ..skeleton import automatic, dots, solids
 from ..skeleton.result import Skeleton
 from ..skeleton.tables import Drawing
@@ -24,6 +24,8 @@ from .objects import segment_objects
 
 _CELLS_A_SPACING = 2.5  # of the grid that points are drawn on
 _MOST_SPAN = 10_000, 100_000  # spacings, in a volume and in a plane
+
+_Result = TypeVar("_Result")
 
 Shape = Annotated[Any, About("Labels, a boolean mask, an image, or points as `(n, ndim)`.")]
 Source = Annotated[
@@ -87,7 +89,7 @@ def extract_skeleton(
     with share(0.9):
         stack, read = _opened(shape, source, dot_spacing, axes, channel, spacing, mask)
         with share(1 - spent()):
-            drawings = spread(lambda i: read(i).cut(detail), stack.frames, counted=True)
+            drawings = _each_frame(lambda index: read(index).cut(detail), stack)
     return assemble(stack, drawings)
 
 
@@ -116,14 +118,16 @@ class SkeletonHierarchy:
     """
 
     def __init__(self, stack: Stack, frames: list[_Maps]) -> None:
-        self._stack, self._frames = stack, frames
+        self._stack, self._frames = stack, dict(zip(stack.frames, frames, strict=True))
         found = (gap * f.unit for f in frames for part in f.maps for gap in part.dot_spacings)
         self.dot_spacing = [float(gap) for gap in found if gap]
 
     def cut(self, detail: float = 0.5) -> Skeleton:
         """Return what `extract_skeleton` gives at this detail."""
         detail = _DETAIL.checked(detail)
-        return assemble(self._stack, spread(lambda frame: frame.cut(detail), self._frames))
+        return assemble(
+            self._stack, _each_frame(lambda i: self._frames[i].cut(detail), self._stack)
+        )
 
 
 _DETAIL = next(p for p in parameters(extract_skeleton) if p.name == "detail")
@@ -157,7 +161,13 @@ def skeleton_hierarchy(
     """
     stack, read = _opened(shape, source, dot_spacing, axes, channel, spacing, mask)
     with share(1 - spent()):
-        return SkeletonHierarchy(stack, spread(read, stack.frames, counted=True))
+        return SkeletonHierarchy(stack, _each_frame(read, stack))
+
+
+def _each_frame(work: Callable[[Index], _Result], stack: Stack) -> list[_Result]:
+    """Work on a small frame is mostly Python's, and threads would only queue for its lock."""
+    most = 1 + math.prod(stack.volume_shape) // BAND_SIZE
+    return spread(work, stack.frames, counted=True, most=most)
 
 
 def _opened(
