@@ -95,7 +95,7 @@ def extract_skeleton(
     Returns
     -------
     Skeleton
-        The paths, with tables of branches and nodes.
+        The paths, with tables of branches, nodes and objects.
 
     Examples
     --------
