@@ -85,6 +85,15 @@ def test_round_ends_never_fork(seed):
     assert counts(ps.extract_skeleton(drawn([stroke], 4 + seed / 3, shape=(80, 80)))) == (2, 0, 0)
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_short_rods_have_a_length(seed):
+    width, turn = 3 + seed % 4 * 3, np.random.default_rng(seed).uniform(0, np.pi)
+    half = 0.9 * width * np.array([np.sin(turn), np.cos(turn)])
+    rod = drawn([[30.3 - half, 30.3 + half]], width, shape=(60, 60))
+    (length,) = ps.extract_skeleton(rod).branches["length"]
+    assert length == pytest.approx(1.8 * width, abs=1 + width / 4)
+
+
 def test_pinholes_go_and_loops_stay():
     mask = ring(width=12)
     mask[50, 14] = mask[14:16, 50:52] = False

@@ -47,4 +47,5 @@ def test_each_tab_of_the_demo_draws_a_result(viewer, run, qtbot):
         "Tracks",
         "Points",
         "Shapes",
+        "Points",
     ]

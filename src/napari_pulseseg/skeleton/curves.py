@@ -42,17 +42,13 @@ def draw(
         _smooth(inner, neurons, doubt, work, curve)
         sections[count] = pixel * _section(inner, neurons.sizes, degrees, curve)
         last = first + len(inner) + (degrees[tail] > 2) - 1
-        for node, row in ((head, bounds[count]), (tail, last)):
-            if degrees[node] > 2:
-                for d in range(3):
-                    out[row, d] = places[leaders[node], d]
-        for node, row, way in ((head, bounds[count], 1), (tail, last, -1)):
-            if degrees[node] == 1 and len(inner) > 1:
-                _reach_tip(inner[::way], neurons, curve[::way], pixel, volume)
-            for d in range(3 * (degrees[node] < 3)):
-                if degrees[node] == 2:
-                    out[first, d] = out[last, d] = (out[first, d] + out[last, d]) / 2
-                places[node, d] = out[row, d]
+        for node, way in ((head, 1), (tail, -1)):
+            if degrees[node] == 1:
+                _find_tip(inner[::way], neurons, curve[::way], pixel, volume, places[node])
+        for d in range(3):
+            if degrees[head] == 2:
+                places[head, d] = (curve[0, d] + curve[-1, d]) / 2
+            out[bounds[count], d], out[last, d] = places[leaders[head], d], places[leaders[tail], d]
         count += 1
         bounds[count] = last + 1
     return out[: bounds[count]], bounds[: count + 1], sections[:count]
@@ -136,10 +132,14 @@ def _section(chain: Integers, sizes: Floats, degrees: Integers, curve: Floats) -
 
 
 @kernel
-def _reach_tip(
-    chain: Integers, neurons: Neurons, curve: Floats, pixel: float, volume: bool
+def _find_tip(
+    chain: Integers, neurons: Neurons, curve: Floats, pixel: float, volume: bool, tip: Floats
 ) -> None:
-    """Move a curve's first point to the centre of the round cap that has its cell's size."""
+    """Find, near a curve's first point, the centre of the round cap that has its cell's size."""
+    for d in range(3):
+        tip[d] = curve[0, d]
+    if len(chain) < 2:
+        return
     back, between = 1, (neurons.sizes[chain[0]] + neurons.sizes[chain[1]]) / 2
     while back + 1 < len(chain) and apart(curve, 0, curve, back) < 2 * neurons.radii[chain[back]]:
         between += (neurons.sizes[chain[back]] + neurons.sizes[chain[back + 1]]) / 2
@@ -148,6 +148,6 @@ def _reach_tip(
     section = pixel * between / gap
     cap = 2 / 3 * np.sqrt(section / np.pi) if volume else np.pi / 8 * section  # as a flat end
     move = neurons.sizes[chain[0]] / between * gap / 2 - max(cap, 0.5)
-    move = max(move, -apart(curve, 0, curve, 1) / 2)
+    move = max(move, -apart(curve, 0, curve, 1) / 3)
     for d in range(3):
-        curve[0, d] += move / gap * (curve[0, d] - curve[back, d])
+        tip[d] += move / gap * (curve[0, d] - curve[back, d])

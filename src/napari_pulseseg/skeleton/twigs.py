@@ -14,6 +14,7 @@ _OWN, _TRUNK, _PIXELS = 1.3, 0.7, 0.5
 _LEAST = 3.0  # pixels: a staircase's corners stand out less
 _MOST = 5.0  # trunk radii: what is higher is a branch, however rough the rest of its shape is
 _TIP = 0.6  # of a branch's height: a lower tip is a corner or a bump, and the end stops before it
+_ROD = 1.8  # widths of length, from which a shape is more than a node
 _BUMP = 3.0  # trunk radii: lower twigs count towards roughness
 _CORNERS = 3  # bumps that a smooth shape may have
 _COVERED = 0.2  # bumps a neuron, from which an outline is rough all over
@@ -73,7 +74,14 @@ def rank(
     # The highest of many bumps is over five times their mean; a stout twig is less likely one.
     chance = 6.5 * roughness[shapes] - 1.5 * np.minimum(girths, roughness[shapes])
     needed = np.maximum(np.maximum(needed, _LEAST), np.minimum(chance, _MOST * trunks))
-    levels = _levels(peeling, heights / needed)
+    scores = heights / needed
+    # A short rod is a line, although neither half stands out from its middle.
+    halves = np.flatnonzero((peeling.parents[parents] < 0) & ~peeling.roots[order])
+    spans = np.bincount(shapes[halves], straight[halves])[shapes[halves]]
+    spans = np.maximum(spans, straight[halves] + neurons.extents[parents[halves]])  # if it is one
+    rods = halves[spans > _ROD * (2 * (trunks[halves] + roughness[shapes[halves]]) - 0.5)]
+    scores[rods] = np.maximum(scores[rods], 1)
+    levels = _levels(peeling, scores)
     return Twigs(order, peeling.parents, levels, roughness[neurons.shapes], webs)
 
 
