@@ -51,7 +51,7 @@ def test_figures_give_the_graph_that_was_drawn(figure, style, seed):
     assert skeleton.branches["width"].median() == pytest.approx(width, rel=0.2)
 
 
-@pytest.mark.parametrize("width", [1, 3, 9, 20])
+@pytest.mark.parametrize("width", [1, 3, 9, 14, 20])
 @pytest.mark.parametrize("slope", [0.27, 0.6, 1])
 def test_a_crossing_is_one_node_in_its_true_place(slope, width):
     strokes = [[(150 - 130 * slope * s, 20), (150 + 130 * slope * s, 280)] for s in (1, -1)]

@@ -148,6 +148,6 @@ def _find_tip(
     section = pixel * between / gap
     cap = 2 / 3 * np.sqrt(section / np.pi) if volume else np.pi / 8 * section  # as a flat end
     move = neurons.sizes[chain[0]] / between * gap / 2 - max(cap, 0.5)
-    move = max(move, -apart(curve, 0, curve, 1) / 3)
+    move = max(move, -apart(curve, 0, curve, 1) * (0.95 if len(chain) > 2 else 0.33))  # no fold
     for d in range(3):
         tip[d] += move / gap * (curve[0, d] - curve[back, d])
