@@ -57,16 +57,21 @@ def bands(length: int, row_size: int = 1, at_least: int = 1) -> list[slice]:
     return [slice(start, min(start + step, length)) for start in range(0, length, step)]
 
 
-def spread_whole(
-    function: Callable[[_Item], _Result], items: Sequence[_Item], size: int
-) -> list[_Result]:
-    """Spread frames of this many elements, each on one thread and in few bands.
+def worth(size: int) -> int:
+    """Return how many threads frames of this many elements can keep busy.
 
     Work on a small frame is mostly Python's, and threads would only queue for its lock.
     """
+    return 1 + size // BAND_SIZE
+
+
+def spread_whole(
+    function: Callable[[_Item], _Result], items: Sequence[_Item], size: int
+) -> list[_Result]:
+    """Spread frames of this many elements, each on one thread and in few bands."""
     context = contextvars.copy_context()
     context.run(_band_size.set, 16 * BAND_SIZE)
-    return context.run(spread, function, items, most=1 + size // BAND_SIZE)
+    return context.run(spread, function, items, most=worth(size))
 
 
 def spread(

@@ -7,6 +7,7 @@ shape. A grid of cells finds the winner, so a sweep's time grows with the pixels
 import numpy as np
 
 from ..imaging.compiled import Floats, Integers, kernel
+from .neurons import squared_distance
 
 
 @kernel
@@ -20,11 +21,6 @@ def shuffled(starts: Integers, seed: int) -> Integers:
             j = starts[shape] + np.int64(state >> np.uint64(33)) % (i - starts[shape] + 1)
             order[i], order[j] = order[j], order[i]
     return order
-
-
-@kernel
-def _squared_distance(a: Floats, i: int, b: Floats, j: int) -> float:
-    return float((a[i, 0] - b[j, 0]) ** 2 + (a[i, 1] - b[j, 1]) ** 2 + (a[i, 2] - b[j, 2]) ** 2)
 
 
 @kernel
@@ -50,7 +46,7 @@ def sweep(
             _sweep_winners(pixels[span], own, rates[shape], winners[span])
         total = 0.0
         for n in range(len(own)):
-            total += _squared_distance(own, n, before, n)
+            total += squared_distance(own, n, before, n)
         moved[shape] = np.sqrt(total / len(own))
 
 
@@ -60,10 +56,10 @@ def _sweep_neighbourhoods(pixels: Floats, neurons: Floats, rate: float, radius: 
     pull = np.empty(len(neurons))
     for i in range(len(pixels)):
         for n in range(len(neurons)):
-            pull[n] = _squared_distance(pixels, i, neurons, n)
+            pull[n] = squared_distance(pixels, i, neurons, n)
         winner = int(pull.argmin())
         for n in range(len(neurons)):
-            pull[n] = max(1 - np.sqrt(_squared_distance(neurons, winner, neurons, n)) / radius, 0)
+            pull[n] = max(1 - np.sqrt(squared_distance(neurons, winner, neurons, n)) / radius, 0)
         for n in range(len(neurons)):
             for d in range(3):
                 neurons[n, d] += rate * pull[n] * (pixels[i, d] - neurons[n, d])
@@ -80,7 +76,7 @@ def _sweep_winners(pixels: Floats, neurons: Floats, rate: float, winners: Intege
         nexts[n], heads[cells[n]] = heads[cells[n]], n
     for i in range(len(pixels)):
         winner = min(winners[i], len(neurons) - 1)
-        least = _squared_distance(pixels, i, neurons, winner)
+        least = squared_distance(pixels, i, neurons, winner)
         reach = side / 2
         while True:
             reach = min(np.sqrt(least), 2 * reach)
@@ -92,7 +88,7 @@ def _sweep_winners(pixels: Floats, neurons: Floats, rate: float, winners: Intege
                     for x in range(x0, x1 + 1):
                         n = heads[(z * counts[1] + y) * counts[2] + x]
                         while n >= 0:
-                            distance = _squared_distance(pixels, i, neurons, n)  # eq 1
+                            distance = squared_distance(pixels, i, neurons, n)  # eq 1
                             if distance < least or (distance == least and n < winner):
                                 least, winner = distance, n
                             n = nexts[n]

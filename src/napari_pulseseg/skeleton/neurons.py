@@ -34,7 +34,13 @@ def lengths(vectors: Floats) -> Floats:
 
 
 @kernel
-def apart(a: Floats, i: int, b: Floats, j: int) -> float:
-    """Return the distance between rows of two arrays of points."""
+def squared_distance(a: Floats, i: int, b: Floats, j: int) -> float:
+    """Return the squared distance between rows of two arrays of points."""
     dz, dy, dx = a[i, 0] - b[j, 0], a[i, 1] - b[j, 1], a[i, 2] - b[j, 2]
-    return float(np.sqrt(dz * dz + dy * dy + dx * dx))
+    return float(dz * dz + dy * dy + dx * dx)
+
+
+@kernel
+def apart(a: Floats, i: int, b: Floats, j: int) -> float:
+    """Return the distance itself."""
+    return float(np.sqrt(squared_distance(a, i, b, j)))

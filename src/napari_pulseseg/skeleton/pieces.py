@@ -113,7 +113,7 @@ class Pieces:
 
     def places(self) -> Integers:
         """Return each pixel's (z, y, x)."""
-        places = np.empty(((self.stop - self.start).sum(), 3), np.int32)
+        places = np.empty((self._before[-1], 3), np.int32)
         _find_places(self.start, self.stop, self.lattice.padded, self.lattice.border[0], places)
         return places
 

@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal, TypeVar
 
 import numpy as np
 
-from ..imaging.compiled import Floats
+from ..imaging.compiled import Floats, Mask
 from ..imaging.frames import Frame
 from ..imaging.progress import share, spent
-from ..imaging.threads import BAND_SIZE, spread
+from ..imaging.threads import spread, worth
 from ..skeleton import automatic, dots, solids
 from ..skeleton.result import Skeleton
 from ..skeleton.tables import Drawing
@@ -165,9 +165,7 @@ def skeleton_hierarchy(
 
 
 def _each_frame(work: Callable[[Index], _Result], stack: Stack) -> list[_Result]:
-    """Work on a small frame is mostly Python's, and threads would only queue for its lock."""
-    most = 1 + math.prod(stack.volume_shape) // BAND_SIZE
-    return spread(work, stack.frames, counted=True, most=most)
+    return spread(work, stack.frames, counted=True, most=worth(math.prod(stack.volume_shape)))
 
 
 def _opened(
@@ -241,19 +239,20 @@ def _mapped(made: solids.Solids, step: Floats, number: bool) -> list[automatic.M
     return automatic.build(made, step)
 
 
-def _two_valued(frame: Frame) -> bool:
+def _bright_and_dark(frame: Frame) -> tuple[Mask, Mask]:
+    """Return the pixels above the darkest value, and those below the brightest."""
     grey = frame.stretched()
-    return not (
-        (grey > np.nanmin(grey, initial=np.inf)) & (grey < np.nanmax(grey, initial=0))
-    ).any()
+    return grey > np.nanmin(grey, initial=np.inf), grey < np.nanmax(grey, initial=0)
+
+
+def _two_valued(frame: Frame) -> bool:
+    return not np.logical_and(*_bright_and_dark(frame)).any()
 
 
 def _ink(frame: Frame) -> Frame:
     """Return the pixels of the value that is rarer at the image's sides."""
-    grey = frame.stretched()
-    bright, dark = grey > np.nanmin(grey, initial=np.inf), grey < np.nanmax(grey, initial=0)
 
     def at_sides(side: Any) -> tuple[int, int]:
         return side[:, [0, -1]].sum() + side[:, :, [0, -1]].sum(), side.sum()
 
-    return Frame(min(bright, dark, key=at_sides)[None])
+    return Frame(min(_bright_and_dark(frame), key=at_sides)[None])
