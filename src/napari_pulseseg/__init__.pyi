@@ -12,6 +12,7 @@ from .tools.motion import extract_motion
 from .tools.objects import segment_objects
 from .tools.regions import RegionHierarchy, region_hierarchy, segment_regions
 from .tools.skeletons import SkeletonHierarchy, extract_skeleton, skeleton_hierarchy
+from .tools.tuning import tune_objects
 
 __all__ = [
     "Cancelled",
@@ -34,4 +35,5 @@ __all__ = [
     "segment_objects",
     "segment_regions",
     "skeleton_hierarchy",
+    "tune_objects",
 ]

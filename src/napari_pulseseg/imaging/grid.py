@@ -1,12 +1,35 @@
 """Turning a length into pixels along each axis of a volume whose voxels need not be cubes."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from .compiled import Floats
 from .resampling import Factors
+
+Box = tuple[slice, ...]  # a part of a volume: each axis's start and stop
+
+
+def sides(box: Box) -> tuple[int, ...]:
+    """Return a box's shape."""
+    return tuple(span.stop - span.start for span in box)
+
+
+def widened(box: Box, margins: Sequence[int], shape: Sequence[int]) -> Box:
+    """Return a box with a margin, as far as a volume has room for it."""
+    return tuple(
+        slice(max(span.start - margin, 0), min(span.stop + margin, length))
+        for span, margin, length in zip(box, margins, shape, strict=True)
+    )
+
+
+def relative(box: Box, outer: Box) -> Box:
+    """Return where a box lies within another."""
+    return tuple(
+        slice(a.start - b.start, a.stop - b.start) for a, b in zip(box, outer, strict=True)
+    )
 
 
 @dataclass(frozen=True)
@@ -25,6 +48,11 @@ class Grid:
     def size(self) -> int:
         """The number of pixels."""
         return math.prod(self.shape)
+
+    @property
+    def box(self) -> Box:
+        """The box that is all of it."""
+        return tuple(slice(0, length) for length in self.shape)
 
     def pixels(self, length: float) -> tuple[float, ...]:
         """Return a length in pixels along each axis; an axis of one pixel has no extent."""

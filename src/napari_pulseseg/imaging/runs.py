@@ -23,6 +23,32 @@ class Runs(NamedTuple):
         """Return the number of pixels with each value from 0 up, for values that are small ids."""
         return np.bincount(self.value, self.stop - self.start, 1).astype(float, copy=False)
 
+    def sizes_by_id(self) -> Floats:
+        """Return the number of pixels with each value that occurs, in rising order of value."""
+        return self._replace(value=np.unique(self.value, return_inverse=True)[1]).sizes()[
+            : len(self.value)
+        ]
+
+    def pixels(self) -> tuple[Integers, Array]:
+        """Return the flat index of each of their pixels, and its value."""
+        lengths = self.stop - self.start
+        firsts = np.repeat(self.stop - lengths.cumsum(), lengths)
+        return firsts + np.arange(len(firsts)), self.value.repeat(lengths)
+
+    def box(self, shape: tuple[int, ...]) -> tuple[slice, ...]:
+        """Return the smallest box that holds them; there must be one."""
+        places = np.unravel_index(np.concatenate([self.start, self.stop - 1]), shape)
+        return tuple(slice(int(along.min()), int(along.max()) + 1) for along in places)
+
+    def within(self, shape: tuple[int, ...], box: tuple[slice, ...]) -> "Runs":
+        """Return the runs of a box that is cut from their volume."""
+        (z, y, x), (planes, rows, columns) = np.unravel_index(self.start, shape), box
+        ends = np.clip([x, x + self.stop - self.start], columns.start, columns.stop) - columns.start
+        line = (z - planes.start) * (rows.stop - rows.start) + y - rows.start
+        inside = (z >= planes.start) & (z < planes.stop) & (y >= rows.start) & (y < rows.stop)
+        start, stop = ends + line * (columns.stop - columns.start)
+        return Runs(start, stop, self.value).only(inside & (start < stop))
+
     def on_border(self, shape: tuple[int, ...]) -> Mask:
         """Tell which runs touch a side of the image, or the first or last of several planes."""
         depth, height, width = shape

@@ -41,6 +41,15 @@ class Settings:
         """What thresholds are multiplied by: from 2 at no sensitivity to a half at full."""
         return float(2 ** (1 - 2 * self.sensitivity))
 
+    def rule(self, grid: Grid, e: Estimates) -> Rule:
+        """Return what waves are judged by.
+
+        At a splitting of 1 nearly every summit is an object, and at 0 only deep valleys part two.
+        """
+        less = 1 - 2 * self.splitting if self.split else 0
+        tolerance = _TOLERANCE + (0.8 * less**1.5 if less > 0 else 0.15 * less)
+        return Rule(tolerance, e.radius, grid.ball(e.radius), e.kind.light_power)
+
 
 def apply(grey: Grey, grid: Grid, e: Estimates, settings: Settings, out: Integers) -> int:
     """Label a frame's objects from 1 in a zeroed volume, and return their count."""
@@ -86,12 +95,11 @@ def _draw_waves(
 ) -> None:
     """Part what fires into waves, and draw those that are objects."""
     with share(0.25):
-        depth, height = _relief(fired, neurons.stimulus, grid, e, neurons.feeding)
+        depth, height = relief(fired, neurons.stimulus, grid, e, neurons.feeding)
     with share(0.2):
         count = basins(height, grid.steps, out)
         waves = Waves(find_runs(out), count, neurons.stimulus, height)
-        tolerance = _tolerance(settings.splitting) if settings.split else _TOLERANCE
-        waves.join(out, Rule(tolerance, e.radius, grid.ball(e.radius), e.kind.light_power))
+        waves.join(out, settings.rule(grid, e))
     cuts = waves.means * e.kind.rim * settings.strictness
     runs = _plausible(waves, grid, e, settings)
     selection.draw_trimmed(runs, cuts, neurons.stimulus, depth, e.radius, out)
@@ -104,7 +112,7 @@ def _plausible(waves: Waves, grid: Grid, e: Estimates, settings: Settings) -> Ru
     return waves.runs._replace(value=ids[waves.runs.value])
 
 
-def _relief(
+def relief(
     fired: Mask, stimulus: Floats, grid: Grid, e: Estimates, room: Floats
 ) -> tuple[Floats, Floats]:
     """Return each pixel's depth in its object, and the height that the waves run down."""
@@ -117,9 +125,3 @@ def _relief(
     height *= depth
     height *= fired
     return depth, height
-
-
-def _tolerance(splitting: float) -> float:
-    """At 1 nearly every summit is an object, and at 0 only the deepest valleys part two."""
-    less = 1 - 2 * splitting
-    return _TOLERANCE + (0.8 * less**1.5 if less > 0 else 0.15 * less)

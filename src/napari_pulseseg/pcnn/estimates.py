@@ -41,6 +41,11 @@ class Estimates:
     contrast: float  # of the dimmer objects; 0 if there is nothing to find
     pitted: bool  # whether there are objects of the other polarity too
 
+    @property
+    def halo(self) -> float:
+        """How far around a pixel the image still bears on it, mostly through the background."""
+        return max(12 * self.radius, 0.4 * self.widest)
+
 
 @dataclass(frozen=True)
 class Given:

@@ -54,8 +54,10 @@ def draw_trimmed(
     spread(lambda b: _draw(runs.only(b), limits, rim, light, deep, flat), bands(len(runs.value)))
 
 
-def finish(runs: Runs, known: Mask | None, limits: Limits, out: Integers) -> int:
-    """Draw the objects that are within the limits, numbered from 1, and return their count."""
+def finish(
+    runs: Runs, known: Mask | None, limits: Limits, out: Integers, ids: Integers | None = None
+) -> int:
+    """Draw the objects that are within the limits, from 1 or with these ids; return their count."""
     if known is not None:
         paint(runs, out)
         out *= known
@@ -67,7 +69,7 @@ def finish(runs: Runs, known: Mask | None, limits: Limits, out: Integers) -> int
         kept &= sizes <= limits.largest
     if limits.exclude_border:
         kept[runs.value[runs.on_border(out.shape)]] = False
-    ids = np.cumsum(kept, dtype=np.int32) * kept
+    ids = (np.cumsum(kept, dtype=np.int32) if ids is None else ids[: len(kept)]) * kept
     paint(runs._replace(value=ids[runs.value]), out)
     return int(np.count_nonzero(kept))
 
@@ -81,6 +83,15 @@ def largest_pieces(labels: Integers) -> Runs:
     order = np.lexsort((runs._replace(value=pieces).sizes(), owner))
     owner[order[:-1][np.diff(owner[order]) == 0]] = 0
     return runs._replace(value=owner[pieces])
+
+
+def seeded_pieces(labels: Integers, seeds: Runs) -> Runs:
+    """Do the same for objects that grew from seeds: the pieces with no seed are the crumbs."""
+    paint(seeds, labels)
+    runs = find_runs(labels)
+    pieces = connect(runs, labels.shape)[0]
+    held = pieces[np.searchsorted(runs.start, seeds.start, "right") - 1]
+    return runs._replace(value=runs.value * np.isin(pieces, held))
 
 
 @kernel

@@ -41,14 +41,17 @@ class FrameReader:
         frame_bytes = math.prod(self._data.shape) // frames * np.dtype(self._data.dtype).itemsize
         return max(1, min(int(np.max(chunks[self._dims[-1]])), SLAB_BYTES // frame_bytes))
 
-    def __call__(self, index: Sequence[int]) -> Array:
-        """Return the frame at one position along each frame dimension."""
+    def __call__(self, index: Sequence[int], box: Sequence[slice] | None = None) -> Array:
+        """Return the frame at one position along each frame dimension, or a box of it."""
         spans = [(0, length) for length in self._data.shape]
+        for letter, span in zip("ZYX", box or (), strict=False):
+            if letter in self._axes:
+                spans[self._axes.index(letter)] = (span.start, span.stop)
         if "C" in self._axes:
             spans[self._axes.index("C")] = (self._channels.start, self._channels.stop)
         for dim, position in zip(self._dims, index, strict=True):
             spans[dim] = (position, position + 1)
-        if self._slab_length == 1:
+        if self._slab_length == 1 or box:
             block = _load(self._data, tuple(spans))
         else:
             dim, within = self._dims[-1], index[-1] % self._slab_length

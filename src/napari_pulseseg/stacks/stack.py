@@ -11,7 +11,7 @@ import numpy as np
 from ..imaging import threads
 from ..imaging.compiled import Array, Floats, Mask
 from ..imaging.frames import Frame, evenly
-from ..imaging.grid import Grid
+from ..imaging.grid import Box, Grid
 from .axes import IGNORED, Content, resolve
 from .memory import require_memory
 from .reading import FrameReader, as_array
@@ -77,7 +77,7 @@ class Stack:
         self.frame_columns = ["i"] if repeats == 1 else [f"i{n}" for n in range(repeats)]
         self.frame_columns += ["t"] * ("T" in self.axes)
         self._reader = FrameReader(data, given, _frame_dims(given), chosen)
-        self._mask = None if mask is None else self._checked_mask(as_array(mask, "mask"))
+        self._mask = None if mask is None else self.beside(mask, "mask")
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -92,23 +92,27 @@ class Stack:
             points[:, dim] = 0 if name == IGNORED else table[name]
         return points
 
+    def series_of(self, index: Index) -> list[Index]:
+        """Return the series that a frame is in."""
+        return self.series[self.frames.index(index) // len(self.series[0])]
+
     def sample(self, frames: list[Index]) -> list[Index]:
         """Return a few of a series' frames, from the first to the last."""
         fitting = _SAMPLE_PIXELS // math.prod(self.volume_shape)
         return evenly(frames, int(np.clip(fitting, *_SAMPLE_FRAMES)))
 
-    def read(self, index: Index) -> Frame:
-        """Load one frame. What lies outside the mask is missing."""
-        frame, area = self.read_apart(index)
+    def read(self, index: Index, box: Box | None = None) -> Frame:
+        """Load one frame, or a box of it. What lies outside the mask is missing."""
+        frame, area = self.read_apart(index, box)
         if area is None:
             return frame
         return Frame(frame.pixels, area if frame.area is None else area & frame.area, self.rgb)
 
-    def read_apart(self, index: Index) -> tuple[Frame, Mask | None]:
+    def read_apart(self, index: Index, box: Box | None = None) -> tuple[Frame, Mask | None]:
         """Load one frame whole, and the mask beside it."""
-        pixels, known, area = self._reader(index), None, None
+        pixels, known, area = self._reader(index, box), None, None
         if self._mask is not None:
-            drawn = self._mask.read(index if self._mask.frame_columns else ()).pixels[0]
+            drawn = self._mask.read(index if self._mask.frame_columns else (), box).pixels[0]
             area = (drawn != 0) & np.isfinite(drawn)
         if np.ma.isMaskedArray(pixels):
             pixels, known = np.asarray(pixels), np.asarray(~np.ma.getmaskarray(pixels).any(axis=0))
@@ -131,12 +135,11 @@ class Stack:
         """Return the frame that is nearest to a point in a result."""
         return tuple(min(max(round(point[d]), 0), self.shape[d] - 1) for d in self._frame_dims)
 
-    def locate(self, index: Index) -> tuple[int | slice, ...]:
-        """Return the key that picks a frame from a result, as `restore_frame` shapes it."""
+    def locate(self, index: Index, box: Box = (slice(None),) * 3) -> tuple[int | slice, ...]:
+        """Return the key that picks a frame or a box from a result, as `restore_frame` has it."""
         position = dict(zip(self._frame_dims, index, strict=True))
-        return tuple(
-            slice(None) if a in "ZYX" else position.get(d, 0) for d, a in enumerate(self.axes)
-        )
+        spans = dict(zip("ZYX", box, strict=True))
+        return tuple(spans.get(a, position.get(d, 0)) for d, a in enumerate(self.axes))
 
     def require_one_channel(self) -> None:
         """Refuse channels that are not colour, for a tool that cannot combine them."""
@@ -152,15 +155,17 @@ class Stack:
         needed = math.prod(self.volume_shape) * (working * at_once + result * len(self.frames))
         require_memory(needed, f"The {self.name}")
 
-    def _checked_mask(self, mask: Any) -> "Stack":
+    def beside(self, data: Any, name: str) -> "Stack":
+        """Check labels that are shaped like the result, or like one frame that serves for all."""
+        data = as_array(data, name)
         spatial = {a: n for a, n in zip(self.axes, self.shape, strict=True) if a in "ZYX"}
         choices = {tuple(spatial.values()): "".join(spatial), self.shape: self.axes}
-        if tuple(mask.shape) not in choices:
+        if tuple(data.shape) not in choices:
             raise ValueError(
-                f"mask must have the shape {' or '.join(map(str, choices))}, "
-                f"not {tuple(mask.shape)}."
+                f"{name} must have the shape {' or '.join(map(str, choices))}, "
+                f"not {tuple(data.shape)}."
             )
-        return Stack(mask, choices[tuple(mask.shape)], name="mask", content="labels")
+        return Stack(data, choices[tuple(data.shape)], name=name, content="labels")
 
 
 def checked_spacing(

@@ -99,6 +99,7 @@ class Parameter:
         return bool(low <= value <= high and not (self.about.positive and value in (low, high)))
 
 
+@functools.cache
 def parameters(function: Callable[..., Any]) -> list[Parameter]:
     """Return the parameters that a function declares."""
     found = []
@@ -108,6 +109,13 @@ def parameters(function: Callable[..., Any]) -> list[Parameter]:
         kinds = typing.get_args(kind) if union else (kind,)
         found.append(Parameter(name, declared.default, about, kinds[0], NoneType in kinds))
     return found
+
+
+def completed(function: Callable[..., Any], **given: Any) -> dict[str, Any]:
+    """Return all of a tool's arguments by name: those given, checked, and the defaults."""
+    declared = {parameter.name: parameter for parameter in parameters(function)}
+    defaults = {name: parameter.default for name, parameter in declared.items()}
+    return defaults | {name: declared[name].checked(value) for name, value in given.items()}
 
 
 def tool(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:

@@ -1,18 +1,13 @@
 """Objects, by a pulse-coupled network that sets itself up."""
 
 import math
-from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 from ..imaging.compiled import Integers
-from ..imaging.progress import share
-from ..pcnn import automatic, capture, estimating
-from ..pcnn.estimates import Estimates, Given
-from ..pcnn.selection import Limits
-from ..pcnn.trace import Trace
+from ..pcnn import automatic, capture
 from ..stacks.labelling import label_series
-from ..stacks.stack import Index, Stack
 from .declaring import About, Area, Axes, Channel, Progress, Spacing, tool
+from .finding import Finder
 from .inspecting import Inspect, report
 
 _ANY = (0, math.inf)
@@ -62,6 +57,14 @@ def segment_objects(
             slider=True,
         ),
     ] = 0.5,
+    seeds: Annotated[
+        Any,
+        About(
+            "Where the objects are: `(n, ndim)` pixel positions, or labels such as nuclei to grow "
+            "cells from. Each gives one object, with its row from 1 or its own id, and there are "
+            "no others."
+        ),
+    ] = None,
     min_size: Annotated[
         float | None,
         About(
@@ -157,61 +160,7 @@ def segment_objects(
     >>> int(segment_objects(touching).max()), int(segment_objects(touching, split=False).max())
     (2, 1)
     """
-    stack = Stack(image, axes, channel=channel, spacing=spacing, mask=mask)
-    stack.require_one_channel()
-    dye = stain not in ("auto", "none")
-    if dye and (not stack.rgb or polarity == "bright"):
-        raise ValueError(f'stain "{stain}" needs dark objects in a colour image: use "auto".')
-    if min_size is not None and max_size is not None and min_size > max_size:
-        raise ValueError(f"min_size ({min_size:g}) must not exceed max_size ({max_size:g}).")
-
-    unit, grid = stack.unit, stack.grid
-    pixel = math.prod(stack.spacing["Z" not in stack.axes :])
-    side = max(n * step for n, step in zip(grid.shape, grid.steps, strict=True))
-    given = Given(
-        thin=not split,
-        dark=dye or None if polarity == "auto" else polarity == "dark",
-        stain=stain,
-        radius=diameter and min(max(diameter / unit / 2, 0.25), 2 * side),
-        widest=background and min(background / unit, 60 * side),
-        noise=noise,
-        contrast=contrast,
-    )
-    limits = Limits(min_size and min_size / pixel, max_size and max_size / pixel, exclude_border)
-    settings = automatic.Settings(sensitivity, split, splitting, coupling, limits)
-    found: dict[Index, Estimates] = {}
-
-    def prepare(frames: list[Index]) -> Callable[[Index, Integers], int]:
-        sample = stack.sample(frames)
-        with share(0.3 * len(sample) / len(frames)):
-            estimates, greys = estimating.estimate([stack.read(i) for i in sample], grid, given)
-        ready = dict(zip(sample, greys, strict=True))
-
-        def segment(index: Index, out: Integers) -> int:
-            if index not in ready and not estimates.contrast:  # objects may come and go unsampled
-                return prepare([index])(index, out)
-            found[index] = estimates
-            grey = ready.pop(index, None) or estimates.tone.read(stack.read(index))
-            return automatic.apply(grey, grid, estimates, settings, out)
-
-        return segment
-
-    def trace(index: Index) -> Trace:
-        grey = found[index].tone.read(stack.read(index))
-        return automatic.trace(grey, grid, found[index], settings)
-
-    labels = label_series(stack, prepare, automatic.WORKING_BYTES)
-    report(inspect, stack, lambda index: _keywords(found[index], unit), trace)
+    finder = Finder(locals())
+    labels = label_series(finder.stack, finder.prepare, automatic.WORKING_BYTES)
+    report(inspect, finder.stack, lambda index: finder.keywords(finder.found[index]), finder.trace)
     return labels
-
-
-def _keywords(e: Estimates, unit: float) -> dict[str, Any]:
-    if not e.contrast > 0:
-        return {"noise": e.noise * e.tone.unit}
-    return {
-        "polarity": "dark" if e.tone.dark else "bright",
-        "diameter": 2 * e.radius * unit,
-        "background": e.widest * unit,
-        "noise": e.noise * e.tone.unit,
-        "contrast": e.contrast * e.tone.unit,
-    }

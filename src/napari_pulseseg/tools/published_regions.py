@@ -8,7 +8,7 @@ from ..imaging.threads import spread
 from ..legion import recruitment
 from ..stacks.labelling import label_frames
 from ..stacks.stack import Index, Stack
-from .declaring import About, Area, Axes, Channel, Picture, Progress, Spacing, parameters, tool
+from .declaring import About, Area, Axes, Channel, Picture, Progress, Spacing, completed, tool
 
 
 @tool
@@ -100,7 +100,7 @@ def segment_regions(
 
 def build_hierarchy(image: Any, **given: Any) -> Callable[[int, int], Integers]:
     """Do the work of `segment_regions` but for its thresholds, which the result takes, whole."""
-    options = {p.name: given.get(p.name, p.default) for p in parameters(segment_regions)}
+    options = completed(segment_regions, **given)
     stack = Stack(image, **{name: options[name] for name in ("axes", "channel", "spacing", "mask")})
     coupling = recruitment.Coupling(options["contrast_gain"], options["hue_weight"])
     working = recruitment.HIERARCHY_BYTES[stack.grid.ndim]

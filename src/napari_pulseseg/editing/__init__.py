@@ -1,0 +1,1 @@
+"""Working with a result by hand: arrays in and out, with no viewer."""
