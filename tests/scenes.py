@@ -4,6 +4,7 @@ import numpy as np
 from scipy import ndimage as ndi
 
 CENTRES = [(16, 16), (16, 50), (44, 32), (48, 66)]
+Y, X = np.indices((90, 120))
 
 
 def spots(centres=CENTRES, seed=0, shape=(64, 80)):
@@ -12,6 +13,21 @@ def spots(centres=CENTRES, seed=0, shape=(64, 80)):
     discs = sum(np.hypot(y - cy, x - cx) < 7 for cy, cx in centres)
     noise = np.random.default_rng(seed).normal(0, 2, shape)
     return (25 + 180 * ndi.gaussian_filter(discs * 1.0, 0.7) + noise).astype(np.uint8)
+
+
+def disc(y, x, radius):
+    return np.hypot(Y - y, X - x) < radius
+
+
+def photographed(light):
+    return ndi.gaussian_filter(light * 1.0, 0.7) + np.random.default_rng(0).normal(0, 2, Y.shape)
+
+
+def speckled():
+    """Two nuclei with three spots each; the spots' mask, and their places."""
+    places = [(35, 25), (45, 40), (55, 27), (36, 85), (52, 80), (48, 98)]
+    dots = sum(disc(y, x, 2.5) for y, x in places) > 0
+    return photographed(120 * (disc(45, 32, 22) | disc(45, 88, 22)) + 45 * dots), dots, places
 
 
 def clouds(shape=(96, 112), seed=0, grain=1.5):

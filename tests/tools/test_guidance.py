@@ -5,17 +5,7 @@ import pytest
 from scipy import ndimage as ndi
 
 import napari_pulseseg as ps
-from scenes import CENTRES, spots
-
-Y, X = np.indices((90, 120))
-
-
-def disc(y, x, radius):
-    return np.hypot(Y - y, X - x) < radius
-
-
-def photographed(light, seed=0):
-    return ndi.gaussian_filter(light * 1.0, 0.7) + np.random.default_rng(seed).normal(0, 2, Y.shape)
+from scenes import CENTRES, X, Y, disc, photographed, speckled, spots
 
 
 def overlap(a, b):
@@ -105,12 +95,6 @@ def test_examples_that_the_defaults_find_change_nothing():
     labels = ps.segment_objects(spots())
     tuned = ps.tune_objects(spots(), labels * (labels < 3))
     assert np.array_equal(ps.segment_objects(spots(), **tuned), labels)
-
-
-def speckled():
-    places = [(35, 25), (45, 40), (55, 27), (36, 85), (52, 80), (48, 98)]
-    dots = sum(disc(y, x, 2.5) for y, x in places) > 0
-    return photographed(120 * (disc(45, 32, 22) | disc(45, 88, 22)) + 45 * dots), dots, places
 
 
 def test_examples_of_spots_within_nuclei_find_all_the_spots():

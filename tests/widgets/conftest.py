@@ -8,6 +8,8 @@ import gc
 import napari
 import pytest
 
+from hands import Hand
+
 NAMES = {
     "objects": "Segment objects (PCNN)",
     "regions": "Segment regions (LEGION)",
@@ -42,3 +44,22 @@ def run(viewer, qtbot):
         return viewer.layers[-1] if viewer.layers else None
 
     return run
+
+
+@pytest.fixture
+def hand(viewer, qtbot):
+    """The mouse and keyboard of a window on show."""
+    viewer.window.resize(1280, 800)
+    viewer.show()
+    qtbot.waitExposed(viewer.window._qt_window)
+    return Hand(viewer)
+
+
+@pytest.fixture
+def arm(hand, qtbot):
+    def arm(widget, key):
+        """Pick a click tool by its key."""
+        hand.key(f"Shift+{key}")
+        qtbot.waitUntil(lambda: widget.corrector.ready, timeout=180_000)
+
+    return arm

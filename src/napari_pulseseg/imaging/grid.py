@@ -32,6 +32,18 @@ def relative(box: Box, outer: Box) -> Box:
     )
 
 
+def shifted(box: Box, outer: Box) -> Box:
+    """Undo `relative`."""
+    return tuple(
+        slice(a.start + b.start, a.stop + b.start) for a, b in zip(box, outer, strict=True)
+    )
+
+
+def holds(outer: Box, box: Box) -> bool:
+    """Tell whether a box lies within another."""
+    return all(b.start <= a.start and a.stop <= b.stop for a, b in zip(box, outer, strict=True))
+
+
 @dataclass(frozen=True)
 class Grid:
     """A volume's shape, and its step along Z, Y and X."""

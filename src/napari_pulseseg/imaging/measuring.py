@@ -59,6 +59,8 @@ class Objects:
             checkpoint()
             origin = band.start * width
             runs = slice(*np.searchsorted(self._start, [origin, band.stop * width]))
+            if runs.start == runs.stop:
+                continue
             start, stop = self._start[runs] - origin, self._stop[runs] - origin
             values = rows[band].astype(np.float64, order="C").reshape(-1)
             if known is not None:

@@ -15,7 +15,7 @@ class Runs(NamedTuple):
     stop: Integers
     value: Array
 
-    def only(self, chosen: Mask | slice) -> "Runs":
+    def only(self, chosen: Mask | Integers | slice) -> "Runs":
         """Return some of the runs."""
         return Runs(self.start[chosen], self.stop[chosen], self.value[chosen])
 
@@ -76,6 +76,16 @@ def find_runs(volume: Array) -> Runs:
 
     parts = spread(in_band, bands(len(rows), width))
     return Runs(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+
+
+def polygon_runs(vertices: Floats, shape: tuple[int, ...]) -> Runs:
+    """Return the pixels of a plane whose centres a polygon of (y, x) encloses."""
+    (y, x), (next_y, next_x) = vertices.T, np.roll(vertices, -1, axis=0).T
+    first, last = np.ceil(np.sort([y, next_y], axis=0)).clip(0, shape[0]).astype(np.int64)
+    rows, edges = Runs(first, last, np.arange(len(y))).pixels()
+    places = x[edges] + (rows - y[edges]) * (next_x - x)[edges] / (next_y - y)[edges]
+    crossings = np.sort(rows * shape[1] + np.ceil(places).clip(0, shape[1]).astype(np.int64))
+    return Runs(crossings[::2], crossings[1::2], np.ones(len(crossings) // 2, bool))
 
 
 def paint(runs: Runs, out: Array) -> None:

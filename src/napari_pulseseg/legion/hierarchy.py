@@ -1,14 +1,16 @@
 """The automatic LEGION: networks join blocks under falling inhibition, and their votes decide."""
 
+import bisect
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from ..imaging.compiled import Floats, Integers, kernel
+from ..imaging.compiled import Floats, Integers, Mask, kernel
 from ..imaging.frames import Frame
-from ..imaging.grid import Grid
+from ..imaging.grid import Box, Grid
 from ..imaging.progress import share
+from ..imaging.runs import find_runs
 from ..imaging.threads import bands, spread
 from . import edges, membranes
 from .blocks import Blocks, Costs, joining_costs, recruit
@@ -19,6 +21,7 @@ from .tree import Tree, grow_tree
 Boundaries = Literal["edges", "dark", "bright"]
 
 _SPAN, _NOTCHES = 5, 200  # detail runs from a cost of +5 down to -5, in this many steps
+_WHOLE = 0.9  # of a region: a part this large is still the region
 # Falling inhibition is a rising limit on cost. Its steps are finest around the default.
 _OPENING = [-8.0, -7.0, -6.0, -5.0]  # what is this cheap, the networks would all join
 _VOTING = [*np.arange(-4.5, 2.1, 0.5).tolist(), 3.0, 4.0, 5.5, 7.5]
@@ -41,6 +44,19 @@ class Hierarchy:
         ids, labels, flat = regions[self.nodes], self.labels.reshape(-1), out.reshape(-1)
         spread(lambda b: _look_up(ids, labels[b], flat[b]), bands(len(flat), at_least=2**19))
         return count
+
+    def parts(self, box: Box, inside: Mask, spot: Box) -> Integers:
+        """Label a box's chosen pixels at the least detail that parts them, or sets a spot apart."""
+        nodes = self.nodes.take(self.labels[box]) * inside
+        sizes, regions = find_runs(nodes).sizes(), np.empty_like(self.tree.parent)
+
+        def parted(inhibition: int) -> bool:
+            self.tree.cut(inhibition, np.arange(len(regions)) > 0, regions)
+            shares = np.bincount(regions[: len(sizes)], sizes)
+            return bool(shares[regions[nodes[spot].item()]] < _WHOLE * shares.sum())
+
+        parted(bisect.bisect(range(255), False, key=parted))
+        return np.asarray(regions.take(nodes))
 
 
 def working_bytes(channels: int, sigma: float | None) -> float:

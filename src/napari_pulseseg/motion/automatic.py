@@ -34,17 +34,33 @@ class Findings(NamedTuple):
     moving: bool
 
 
+class Output(NamedTuple):
+    """Zeroed labels for a series' frames from the `first`, to get the ids after one."""
+
+    labels: Integers
+    before: int
+    first: int = 0
+
+
 def working_bytes(channels: int) -> int:
     """Return about the most that a pixel of one large frame needs."""
     return 48 + 64 * channels
 
 
 def extract(
-    read: Read, tone: Tone, grid: Grid, settings: Settings, labels: Integers, before: int
+    read: Read, length: int, tone: Tone, grid: Grid, settings: Settings, out: Output
 ) -> tuple[int, list[Findings]]:
-    """Fill a series' zeroed labels with the ids after one; return the last, and the estimates."""
-    tracker, findings = Tracker(grid, settings.gap, settings.reach), []
-    for window, times, camera in _stretches(read, len(labels), grid, settings):
+    """Label frames of a series of some length; return the last id, and the estimates."""
+    tracker, findings, (labels, before, first) = (
+        Tracker(grid, settings.gap, settings.reach),
+        [],
+        out,
+    )
+    for window, served, camera in _stretches(read, length, grid, settings):
+        if served.start >= first + len(labels):
+            break
+        if not (times := served[max(first - served.start, 0) : first + len(labels) - served.start]):
+            continue
         with share((1 - _SETTLING) * len(times) / len(labels)):
             with share(_ESTIMATING / (_ESTIMATING + len(times))):
                 samples = Samples(read, window, camera, tone.quantum)
@@ -53,7 +69,7 @@ def extract(
             findings.append(Findings(scene.network.radius, scene.smoothing, bool(camera.poses)))
             del samples, scene
             with share(1 - spent()):
-                _follow(read, times, watcher, tracker, labels)
+                _follow(read, times, watcher, tracker, out)
             del watcher
     with share(_SETTLING):
         return tracker.finish().settle(labels, before, moved_only=True), findings
@@ -79,7 +95,7 @@ def _stretches(
             span = min(2 * span, settings.memory, length)
 
 
-def _follow(read: Read, times: range, watcher: Watcher, tracker: Tracker, labels: Integers) -> None:
+def _follow(read: Read, times: range, watcher: Watcher, tracker: Tracker, out: Output) -> None:
     """Track one batch of frames on one thread, while the others look at the next."""
     seen: dict[int, tuple[Pieces, Pose | None]] = {}
     if times[0]:  # its pose against this scene says how the camera has moved since
@@ -88,12 +104,12 @@ def _follow(read: Read, times: range, watcher: Watcher, tracker: Tracker, labels
     def see(time: int) -> None:
         seen[time] = watcher.see(read(time))
         # The first write to new memory is slow, and would hold up the one thread that tracks.
-        paint(seen[time][0].runs, labels[time])
+        paint(seen[time][0].runs, out.labels[time - out.first])
 
     def track(batch: range) -> None:
         for time in batch:
             (pieces, pose), last = seen[time], seen.pop(time - 1, (None, None))[1]
-            tracker.add(pieces, labels[time], _step(last, pose))
+            tracker.add(pieces, out.labels[time - out.first], _step(last, pose))
 
     waiting = range(0)
     for batch in batches(times, watcher.grid):

@@ -6,12 +6,13 @@ import numpy as np
 
 from ..imaging.basins import basins
 from ..imaging.compiled import Floats, Integers, Mask, kernel
+from ..imaging.frames import Frame
 from ..imaging.fronts import advance
 from ..imaging.grid import Grid
 from ..imaging.progress import share
 from ..imaging.resampling import blur, shrink
 from ..imaging.runs import Runs, find_runs, paint
-from . import capture, selection
+from . import capture, estimating, selection
 from .automatic import Settings, relief
 from .estimates import THIN, Estimates, Given
 from .holes import fill_holes
@@ -27,7 +28,21 @@ _SUNKEN = 0.4  # contrasts: seeds this far below their surroundings mark the oth
 _TRUST, _ALL_SEEDED = 0.05, 0.95  # what the odds of having a seed add to the tolerance; their cap
 
 
-def advised(
+def estimate(
+    sample: list[Frame], grid: Grid, given: Given, seeds: list[Runs], points: bool
+) -> tuple[Estimates, list[Grey]]:
+    """Estimate as usual, and once more if the frames' seeds disagree."""
+    e, greys = estimating.estimate(sample, grid, given)
+    advised = _advised(given, e, grid, greys, seeds, points)
+    return (e, greys) if advised == given else estimating.estimate(sample, grid, advised)
+
+
+def slowness(height: Floats, radius: float) -> Floats:
+    """Return the time that a wave takes for a step. It is slow near outlines, and stops there."""
+    return np.where(height > 0, 1 / (height / np.float32(radius) + _FLOOR), np.float32(np.inf))
+
+
+def _advised(
     given: Given, e: Estimates, grid: Grid, greys: list[Grey], seeds: list[Runs], points: bool
 ) -> Given:
     """Add what seeds say against an estimate: points of its polarity, and labels of its size."""
@@ -119,12 +134,12 @@ def _spread(
     paint(waves.runs._replace(value=(highest * (lowest == highest))[groups]), out)
     paint(seeds, out)
     if (contested := (lowest < highest)[groups]).any():
-        slowness = np.full(grid.shape, np.inf, np.float32)
+        delays = np.full(grid.shape, np.inf, np.float32)
         at = waves.runs.only(contested).pixels()[0]
-        slowness.reshape(-1)[at] = 1 / (height.reshape(-1)[at] / e.radius + _FLOOR)
+        delays.reshape(-1)[at] = slowness(height.reshape(-1)[at], e.radius)
         claims = np.zeros_like(out)
         paint(seeds, claims)
-        advance(claims, slowness, grid.steps)
+        advance(claims, delays, grid.steps)
         out.reshape(-1)[at] = claims.reshape(-1)[at]
 
 

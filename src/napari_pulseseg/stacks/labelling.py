@@ -84,12 +84,14 @@ def labelled_runs(frame: Frame, name: str, components: bool = True) -> Runs:
     return runs._replace(value=runs.value.astype(wide))
 
 
-def gather(stack: Stack, tables: Sequence[dict[str, Array]]) -> pd.DataFrame:
+def gather(
+    stack: Stack, tables: Sequence[dict[str, Array]], frames: Sequence[Index] | None = None
+) -> pd.DataFrame:
     """Join one table a frame, putting the frame's position after the first column."""
     names = [name for name in tables[0] if name != "z" or "Z" in stack.axes]
     table = pd.DataFrame({name: np.concatenate([t[name] for t in tables]) for name in names})
     rows = [len(next(iter(t.values()))) for t in tables]
-    positions = np.repeat(np.array(stack.frames, np.int64), rows, axis=0)
+    positions = np.repeat(np.array(frames or stack.frames, np.int64), rows, axis=0)
     for place, name in enumerate(stack.frame_columns):
         table.insert(1 + place, name, positions[:, place])
     return table

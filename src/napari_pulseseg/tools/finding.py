@@ -53,13 +53,10 @@ class Finder:
     def estimate(self, sample: list[Index]) -> tuple[Estimates, list[Grey]]:
         """Return what some frames tell, and their grey values."""
         frames, grid = [self.stack.read(index) for index in sample], self.stack.grid
-        e, greys = estimating.estimate(frames, grid, self.given)
-        if self.seeds is not None:
-            marks = [self.seeds.read(index) for index in sample]
-            given = seeding.advised(self.given, e, grid, greys, marks, self.seeds.are_points)
-            if given != self.given:
-                return estimating.estimate(frames, grid, given)
-        return e, greys
+        if self.seeds is None:
+            return estimating.estimate(frames, grid, self.given)
+        marks = [self.seeds.read(index) for index in sample]
+        return seeding.estimate(frames, grid, self.given, marks, self.seeds.are_points)
 
     def prepare(self, frames: list[Index]) -> Callable[[Index, Integers], int]:
         """Estimate for a series, and return what labels one of its frames."""

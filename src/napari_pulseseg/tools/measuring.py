@@ -6,8 +6,9 @@ from typing import Annotated, Any
 
 import pandas as pd
 
-from ..imaging.compiled import Array
-from ..imaging.measuring import Objects
+from ..imaging.grid import Box, sides
+from ..imaging.measuring import Columns, Objects
+from ..imaging.runs import Runs
 from ..imaging.threads import spread
 from ..stacks.axes import letter_for
 from ..stacks.labelling import gather, labelled_runs
@@ -70,20 +71,8 @@ def measure(
     if interval and "T" not in stack.axes:
         raise ValueError(f'An interval needs labels over time, but axes "{stack.axes}" has no T.')
     named = image if isinstance(image, Mapping) else {} if image is None else {"": image}
-    images = {name: _beside(stack, data, str(name), axes) for name, data in named.items()}
-
-    def measure_frame(index: Index) -> dict[str, Array]:
-        objects = Objects(labelled_runs(stack.read(index), "labels"), stack.volume_shape)
-        table = {"label": objects.labels, **objects.geometry(stack.spacing, "Z" in stack.axes)}
-        for name, source in images.items():
-            frame = source.read(index)
-            for number, channel in enumerate(frame.pixels):
-                ending = f"_{name}" * (name != "") + f"_{number}" * (source.channels > 1)
-                columns = objects.intensity(channel, frame.area)
-                table |= {statistic + ending: values for statistic, values in columns.items()}
-        return table
-
-    table = gather(stack, spread(measure_frame, stack.frames, counted=True))
+    images = {name: beside(stack, data, str(name), axes) for name, data in named.items()}
+    table = measure_frames(stack, images)
     return with_speeds(table, interval) if interval else table
 
 
@@ -125,6 +114,32 @@ def measure_tracks(
     )
 
 
+def measure_frames(labels: Stack, images: Mapping[str, Stack]) -> pd.DataFrame:
+    """Return the table of all objects, with their intensities in some images."""
+
+    def in_frame(index: Index) -> Columns:
+        return measure_runs(labels, images, index, labelled_runs(labels.read(index), "labels"))
+
+    return gather(labels, spread(in_frame, labels.frames, counted=True))
+
+
+def measure_runs(
+    labels: Stack, images: Mapping[str, Stack], index: Index, runs: Runs, box: Box | None = None
+) -> Columns:
+    """Return the columns for some of a frame's runs. The images are read only within a box."""
+    objects = Objects(runs, shape := labels.volume_shape)
+    table = {"label": objects.labels, **objects.geometry(labels.spacing, "Z" in labels.axes)}
+    if box is not None:
+        objects = Objects(runs.within(shape, box), sides(box))
+    for name, source in images.items():
+        frame = source.read(index, box)
+        for number, channel in enumerate(frame.pixels):
+            ending = f"_{name}" * (name != "") + f"_{number}" * (source.channels > 1)
+            columns = objects.intensity(channel, frame.area)
+            table |= {statistic + ending: values for statistic, values in columns.items()}
+    return table
+
+
 def _has_names(labels: Any) -> bool:
     return any(map(letter_for, getattr(labels, "dims", ())))
 
@@ -142,7 +157,7 @@ def labels_stack(labels: Any, axes: Axes, spacing: Spacing, mask: Area) -> Stack
     return stack
 
 
-def _beside(labels: Stack, image: Any, name: str, axes: str | None) -> Stack:
+def beside(labels: Stack, image: Any, name: str, axes: str | None) -> Stack:
     """Return an image that lies on the labels. Only where C was not named can it hold alpha."""
     name = f"image {name}".strip()
     image = as_array(image, name)

@@ -1,7 +1,7 @@
 """Moving objects and their tracks, by a phasic network that sets itself up."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any
 
 from ..imaging.compiled import Integers
@@ -136,39 +136,44 @@ def extract_motion(
     >>> int(labels.max()), bool(np.array_equal(labels > 0, movie > 0))
     (1, True)
     """
-    stack = Stack(
-        movie, axes, name="movie", content="movie", channel=channel, spacing=spacing, mask=mask
-    )
+    stack, extract = prepared(locals())
+    return track_series(stack, extract, automatic.working_bytes(stack.channels))
+
+
+def prepared(o: Mapping[str, Any]) -> tuple[Stack, Callable[..., int]]:
+    """Take all the tool's arguments by name; return the movie, and what labels a series of it."""
+    shared = {name: o[name] for name in ("axes", "channel", "spacing", "mask")}
+    stack = Stack(o["movie"], name="movie", content="movie", **shared)
     unit, grid = stack.unit, stack.grid
     pixel = math.prod(stack.spacing["Z" not in stack.axes :])
     side = max(n * step for n, step in zip(grid.shape, grid.steps, strict=True))
     settings = Settings(
-        strictness=_STRICTEST ** (1 - 2 * sensitivity),
-        least_size=min_size and min_size / pixel,
-        register=register,
-        memory=memory,
-        gap=max_gap,
-        reach=max_step and min(max(max_step / unit, 1e-3), 2 * side),
-        radius=diameter and min(max(diameter / unit / 2, 0.25), side),
-        smoothing=smoothing and min(smoothing / unit, side),
-        beta=coupling,
+        strictness=_STRICTEST ** (1 - 2 * o["sensitivity"]),
+        least_size=o["min_size"] and o["min_size"] / pixel,
+        register=o["register"],
+        memory=o["memory"],
+        gap=o["max_gap"],
+        reach=o["max_step"] and min(max(o["max_step"] / unit, 1e-3), 2 * side),
+        radius=o["diameter"] and min(max(o["diameter"] / unit / 2, 0.25), side),
+        smoothing=o["smoothing"] and min(o["smoothing"] / unit, side),
+        beta=o["coupling"],
         rgb=stack.rgb,
     )
 
-    def extract(frames: list[Index], out: Integers, before: int) -> int:
+    def extract(frames: list[Index], out: Integers, before: int, first: int = 0) -> int:
         tone = Tone.estimate([stack.read(index) for index in stack.sample(frames)])
         last, findings = automatic.extract(
             lambda time: tone.read(stack.read(frames[time])),
+            len(frames),
             tone,
             grid,
             settings,
-            out,
-            before,
+            automatic.Output(out, before, first),
         )
-        if inspect is not None:
+        if o["inspect"] is not None:
             for radius, blur, moving in findings:
                 sizes = {"diameter": 2 * radius * unit, "smoothing": blur * unit}
-                inspect(sizes | {"register": "always" if moving else "never"})
+                o["inspect"](sizes | {"register": "always" if moving else "never"})
         return last
 
-    return track_series(stack, extract, automatic.working_bytes(stack.channels))
+    return stack, extract

@@ -93,13 +93,13 @@ class RegionHierarchy:
     """
 
     def __init__(self, stack: Stack, frames: dict[Index, Hierarchy]) -> None:
-        self._stack, self._frames = stack, frames
+        self._stack, self.frames = stack, frames
         self.smoothing = [frames[series[0]].sigma * stack.unit for series in stack.series]
 
     def cut(self, detail: float = 0.5) -> Integers:
         """Return the labels that `segment_regions` gives at this detail."""
         detail = _DETAIL.checked(detail)
-        return label_frames(self._stack, lambda index, out: self._frames[index].cut(detail, out), 0)
+        return label_frames(self._stack, lambda index, out: self.frames[index].cut(detail, out), 0)
 
 
 _DETAIL = next(p for p in parameters(segment_regions) if p.name == "detail")
@@ -149,13 +149,16 @@ def _builder(
 ) -> Callable[[Index], Hierarchy]:
     """Return what builds the frames of one series, at one smoothing so that they don't flicker."""
     if sigma is None and len(frames) > 1:
-        sample = stack.sample(frames)
-        with share(0.2 * len(sample) / len(frames)):
-            found = spread(
-                lambda i: hierarchy.estimate(stack.read(i), stack.grid, boundaries), sample
-            )
-        sigma = statistics.median_low(found)
+        with share(0.2 * len(stack.sample(frames)) / len(frames)):
+            sigma = series_smoothing(stack, frames, boundaries)
     return lambda index: hierarchy.build(stack.read(index), stack.grid, boundaries, sigma)
+
+
+def series_smoothing(stack: Stack, frames: list[Index], boundaries: hierarchy.Boundaries) -> float:
+    """Return the smoothing of a series, in pixels."""
+    sample = stack.sample(frames)
+    found = spread(lambda i: hierarchy.estimate(stack.read(i), stack.grid, boundaries), sample)
+    return statistics.median_low(found)
 
 
 def _in_pixels(smoothing: float | None, stack: Stack) -> float | None:

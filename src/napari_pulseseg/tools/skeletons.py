@@ -191,7 +191,7 @@ def _opened(
     stack.require_memory(2)
     if source == "labels":
         return stack, lambda index: _of_labels(stack.read(index), stack, apart)
-    if all(_two_valued(stack.read(index)) for index in stack.frames):
+    if all(two_valued(stack.read(index)) for index in stack.frames):
         return stack, lambda index: _of_labels(_ink(stack.read(index)), stack, apart)
     with share(0.8):
         labels = segment_objects(
@@ -245,7 +245,8 @@ def _bright_and_dark(frame: Frame) -> tuple[Mask, Mask]:
     return grey > np.nanmin(grey, initial=np.inf), grey < np.nanmax(grey, initial=0)
 
 
-def _two_valued(frame: Frame) -> bool:
+def two_valued(frame: Frame) -> bool:
+    """Tell whether an image is a mask already."""
     return not np.logical_and(*_bright_and_dark(frame)).any()
 
 

@@ -12,10 +12,16 @@ from napari.layers import Image, Layer
 from napari.viewer import ViewerModel
 from qtpy.QtCore import QTimer
 
+from ..editing.previews import Memo, View
 from .controls import Settings, align_labels, fold, group, sentence_label
+from .guidance import Guidance
+from .guides import Lazy
 from .inputs import Inputs
-from .job import Job, sentence
+from .job import COMPILING, Job, sentence
 from .keeping import Delivery
+from .keys import Shortcut
+from .preview import Look, Preview, view_of
+from .records import results_of
 from .results import Result
 from .source import Source
 
@@ -28,19 +34,22 @@ class Outcome:
     """A run's layers, and what to say about them.
 
     `afterwards` runs in the GUI thread, unless another input or model was chosen meanwhile.
+    `redo` runs there too: if hand work has outdated the results, it returns the work that remakes
+    those that hold it.
     """
 
     results: list[Result]
     summary: str
     afterwards: Callable[[], None] = lambda: None
+    redo: Callable[[], "Work | None"] = lambda: None
+
+    def renewed(self, part: "Outcome") -> "Outcome":
+        """Return it with what was redone in the place of its like."""
+        results = {result.suffix: result for result in (*self.results, *part.results)}
+        return Outcome(list(results.values()), part.summary, self.afterwards, part.redo)
 
 
 Work = Callable[[], Outcome]
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    """Return a number with its noun."""
-    return f"{number:,} {noun if number == 1 else plural or f'{noun}s'}"
 
 
 @dataclass
@@ -76,16 +85,22 @@ class ToolWidget(Container[Any]):
         self._choosers = [self.layer, self.axes, self.channel, self.level, self.model]
         self.run, self.cancel = PushButton(text="Run"), PushButton(text="Cancel", enabled=False)
         self.progress, self.status = ProgressBar(max=100, visible=False), sentence_label()
+        self._shortcuts: list[Shortcut] = []
+        self.previewer = Preview(viewer, self._view, self._plan_preview, self._covered, self.say)
+        self.guidance = Guidance(viewer, self.layer, self._follow_contents)
+        self.preview, self.area = self.previewer.box, self.guidance.area
         own_plain, own_folded = self.own_controls()
         settings = self._settings.values()
         plain = [group(*self._inputs.widgets, *own_plain, self.model), *(s.plain for s in settings)]
         folded = [group(*own_folded), *(s.folded for s in settings)]
-        self._folded = group(*folded, labels=False)
+        guides = group(self.area, *self.own_guides())
+        self._folded = group(*folded, labels=False), guides
         super().__init__(
             widgets=[
                 *plain,
-                fold("More settings", self._folded),
-                group(self.run, self.cancel, layout="horizontal", labels=False),
+                fold("More settings", self._folded[0]),
+                fold("Guidance", guides),
+                group(self.preview, self.run, self.cancel, layout="horizontal", labels=False),
                 self.progress,
                 self.status,
                 *self.own_actions(),
@@ -104,8 +119,14 @@ class ToolWidget(Container[Any]):
         viewer.layers.events.removed.connect(self._follow_removal)
         self._inputs.follow_layer()
         self._show_model()
+        self.guidance.follow_choices()
         for control in self._choosers:
             control.changed.connect(self.forget, max_args=0)
+            control.changed.connect(self._follow_contents, max_args=0)
+        for control in (c for each in settings for c in each.controls.values()):
+            control.changed.connect(self.previewer.refresh, max_args=0)
+        for control in (self.area, self.guidance.seeds):
+            control.changed.connect(self.previewer.refresh, max_args=0)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -116,6 +137,10 @@ class ToolWidget(Container[Any]):
         """Make the controls that no signature gives: plain ones, and folded ones."""
         return [], []
 
+    def own_guides(self) -> list[Widget]:
+        """Return the guidance that it takes beside an area."""
+        return []
+
     def own_actions(self) -> list[Widget]:
         """Return the buttons that act on a result."""
         return []
@@ -124,6 +149,36 @@ class ToolWidget(Container[Any]):
         """Read the controls, add to the keywords what should be recorded, and return the work."""
         raise NotImplementedError
 
+    def plan_preview(
+        self, source: Source, keywords: dict[str, Any], view: View, memo: Memo
+    ) -> Look:
+        """Return the work for the part in view. The memo lasts while the input is unchanged."""
+        raise NotImplementedError
+
+    def closed(self) -> None:
+        """Let go of what a closed widget must not hold."""
+
+    def source(self) -> Source:
+        """Return the input as it is now."""
+        return self._inputs.source()
+
+    @property
+    def tool(self) -> Callable[..., Any]:
+        """The chosen model's function."""
+        return self.models[self.model.value]
+
+    def metadata(
+        self, source: Source, tool: Callable[..., Any], keywords: dict[str, Any]
+    ) -> dict[str, Any]:
+        """Return what a result says of its making; its guiding layers are in the notes."""
+        return {
+            "version": version("napari-pulseseg"),
+            "tool": tool.__name__,
+            "model": self.model.value,
+            "settings": {k: value for k, value in keywords.items() if not isinstance(value, Lazy)},
+            **source.notes,
+        }
+
     def forget(self) -> None:
         """Drop what was kept of the last run, since another input or model has been chosen."""
 
@@ -131,55 +186,73 @@ class ToolWidget(Container[Any]):
         """Follow the viewer's layers; napari calls this."""
         super().reset_choices()
         if self._initialized:
-            self._folded.reset_choices()
+            for folded in self._folded:
+                folded.reset_choices()
             self._inputs.follow_layer()
+            self.guidance.follow_choices()
             if self.layer.value is None:  # the list sends no signal when its last layer goes
                 self.forget()
 
     def _show_model(self) -> None:
         for name, settings in self._settings.items():
             settings.plain.visible = settings.folded.visible = name == self.model.value
+        self.guidance.show_for(self.tool)
+
+    def _follow_contents(self) -> None:
+        self.guidance.forget()
+        self.previewer.forget()
+
+    def _request(self) -> tuple[Source, dict[str, Any]]:
+        """Return the input, and the keywords that the controls give."""
+        source, keywords = self.source(), self._settings[self.model.value].values()
+        keywords |= {"axes": source.axes, "channel": source.channel}
+        return source, keywords | self.guidance.apply(source, self.tool)
+
+    def _view(self) -> View:
+        source = self.source()
+        if not source.has_pixels:
+            return View((), ())
+        return view_of(self._viewer, self.layer.value, source)
+
+    def _plan_preview(self, view: View, memo: Memo) -> Look:
+        return self.plan_preview(*self._request(), view, memo)
+
+    def _covered(self) -> list[Layer]:
+        """Return the input's results from this widget's tool."""
+        names = {tool.__name__ for tool in self.models.values()}
+        mine = (layer for layer, _ in results_of(self._viewer, self.layer.value))
+        guiding = self.area.value, self.guidance.seeds.value
+        made = (it for it in mine if it.metadata.get("pulseseg", {}).get("tool") in names)
+        return [layer for layer in made if layer not in guiding]
 
     def _choices(self) -> list[Any]:
         return [control.value for control in self._choosers]
 
     def _start(self) -> None:
-        if self._run is not None:  # a quiet one, which must not leave a layer half filled
-            self._run.job.cancel()
-            deque(self._run.steps or (), 0)
+        self.previewer.rest()
+        self.guidance.forget()
         self._launch(self.plan)
 
     def _launch(self, plan: Callable[..., Work | None], quietly: bool = False) -> None:
         """Start what a plan returns. A quiet run leaves the buttons and the status as they are."""
+        if self._run is not None:  # a quiet one, which must not leave a layer half filled
+            self._run.job.cancel()
+            deque(self._run.steps or (), 0)
         try:
-            source, tool = self._inputs.source(), self.models[self.model.value]
-            keywords = self._settings[self.model.value].values()
-            keywords |= {"axes": source.axes, "channel": source.channel}
-            if (work := plan(source, tool, keywords)) is None:
+            source, keywords = self._request()
+            if (work := plan(source, self.tool, keywords)) is None:
                 return
         except (ValueError, TypeError) as error:
             self._finish(sentence(error), failed=True)
             return
-        metadata = {
-            "version": version("napari-pulseseg"),
-            "tool": tool.__name__,
-            "model": self.model.value,
-            "settings": keywords,
-            **source.notes,
-        }
+        metadata = self.metadata(source, self.tool, keywords)
         delivery = Delivery(self._viewer, self.layer.value, source, metadata)
-
-        def run() -> Outcome:
-            outcome = work()
-            delivery.prepare(outcome.results)
-            return outcome
-
-        self._run = _Run(self.layer.value, Job(run), delivery, quietly, self._choices())
+        self._run = _Run(self.layer.value, Job(work), delivery, quietly, self._choices())
         self._timer.start()
         if not quietly:
             self.run.enabled, self.cancel.enabled = False, True
             self.progress.value, self.progress.visible = 0, True
-            self._say("Running…")
+            self.say("Running…")
 
     def _poll(self) -> None:
         if (run := self._run) is None:
@@ -189,7 +262,7 @@ class ToolWidget(Container[Any]):
             return
         if not job.done:
             self.progress.value = int(100 * job.fraction)
-            self._say("Compiling, on the first run only…" if job.compiling else "Running…")
+            self.say(COMPILING if job.compiling else "Running…")
         elif job.outcome is None:
             self._finish(job.error, failed=True)
         else:
@@ -199,15 +272,18 @@ class ToolWidget(Container[Any]):
                 self._finish(sentence(error), failed=True)
 
     def _deliver(self, run: _Run, outcome: Outcome) -> None:
+        if run.steps is None and (work := outcome.redo()) is not None:
+            run.job = Job(lambda: outcome.renewed(work()))
+            return
         self.cancel.enabled = False
-        run.steps = run.steps or run.delivery.steps()
+        run.steps = run.steps or run.delivery.steps(outcome.results)
         deadline = time.perf_counter() + STEP_SECONDS
         for _ in run.steps:
             if time.perf_counter() > deadline:
                 return
         if run.choices == self._choices():
             outcome.afterwards()
-        self._finish(outcome.summary + " Your edited result is kept." * run.delivery.kept_edits)
+        self._finish(outcome.summary + " Your edited result is kept." * run.delivery.beside)
 
     def _cancel(self, message: str = "Cancelled.") -> None:
         if self._run is not None and self._run.steps is None:
@@ -221,14 +297,19 @@ class ToolWidget(Container[Any]):
     def _follow_dock(self) -> None:
         if self.native.parent() is None:
             self._cancel()
+            self.preview.value = False
+            self.closed()
+        for shortcut in self._shortcuts:
+            shortcut.release() if self.native.parent() is None else shortcut.claim()
 
     def _finish(self, message: str, failed: bool = False) -> None:
         self._timer.stop()
         self._run = None
         self.run.enabled, self.cancel.enabled, self.progress.visible = True, False, False
-        self._say(message, failed)
+        self.say(message, failed)
 
-    def _say(self, message: str, failed: bool = False) -> None:
+    def say(self, message: str, failed: bool = False) -> None:
+        """Show a message under the buttons."""
         if message != self.status.value:
             self.status.value = message
             self.status.native.setStyleSheet("color: #e8604c" if failed else "")

@@ -23,6 +23,11 @@ from qtpy.QtWidgets import QAbstractSpinBox, QFrame, QScrollArea, QSizePolicy
 from ..tools.declaring import About, Parameter, parameters
 
 
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """Return a number with its noun."""
+    return f"{number:,} {noun if number == 1 else plural or f'{noun}s'}"
+
+
 def sentence_label(**options: Any) -> Label:
     """Return a label that wraps, and shows a layer's name as text whatever is in it."""
     label = Label(**options)
@@ -134,6 +139,12 @@ class Settings:
     def values(self) -> dict[str, Any]:
         """Return the tool's keywords."""
         return {p.name: _value(p, self.controls[p.name].value) for p in self._declared}
+
+    def show(self, keywords: Mapping[str, Any]) -> None:
+        """Put some keywords in their controls."""
+        for name, value in keywords.items():
+            typed = isinstance(self.controls[name], LineEdit)
+            self.controls[name].value = ("" if value is None else f"{value:g}") if typed else value
 
     def suggest(self, estimates: dict[str, str]) -> None:
         """Show what was estimated in the boxes that are left empty."""

@@ -11,7 +11,16 @@ from ..stacks.memory import require_memory
 from .guessing import guess_axes
 from .source import Source, to_world, unit_gain
 
-_CLOSED = ("rectangle", "ellipse", "polygon")
+CLOSED = ("rectangle", "ellipse", "polygon")
+
+
+def outline_of(kind: str, vertices: Floats) -> Floats:
+    """Return a closed shape as a polygon; napari holds an ellipse as its box."""
+    if kind != "ellipse":
+        return vertices
+    turn = np.linspace(0, 2 * np.pi, 64, endpoint=False)[:, None]
+    first, second = (vertices[1] - vertices[0]) / 2, (vertices[3] - vertices[0]) / 2
+    return np.asarray(vertices.mean(axis=0) + first * np.cos(turn) + second * np.sin(turn))
 
 
 @dataclass(frozen=True)
@@ -26,12 +35,7 @@ class Cutout:
 
     def inside(self) -> Array:
         """Return which pixels of its box belong to it."""
-        outline = self.vertices
-        if self.kind == "ellipse":
-            turn = np.linspace(0, 2 * np.pi, 64, endpoint=False)[:, None]
-            first, second = (outline[1] - outline[0]) / 2, (outline[3] - outline[0]) / 2
-            outline = outline.mean(axis=0) + first * np.cos(turn) + second * np.sin(turn)
-        shape = self.sides.astype(int).tolist()
+        shape, outline = self.sides.astype(int).tolist(), outline_of(self.kind, self.vertices)
         return np.asarray(grid_points_in_poly(shape, outline + (self.sides - 1) / 2))
 
 
@@ -62,7 +66,7 @@ class Cutouts:
             self.items.append(self._cutout("rectangle", box, view))
             return
         for kind, vertices in zip(shapes.shape_type, shapes.data, strict=True):
-            if kind in _CLOSED:
+            if kind in CLOSED:
                 points = _in_image(vertices, shapes, image, view)
                 self.items.append(self._cutout(kind, points[:, own.planar], points[0]))
         if not self.items:

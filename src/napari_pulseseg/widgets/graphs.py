@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,15 @@ from .source import Source
 COLOURINGS = ("branch", "label", "kind", "length", "width", "tortuosity")
 _COLOURS = ("cyan", "yellow", "lime", "magenta", "blue", "dodgerblue")
 _TOLERANCE = 0.2  # pixels; fewer points are quicker to draw, and to edit
+
+
+class Drawn(NamedTuple):
+    """A skeleton, and how it was drawn on its input."""
+
+    skeleton: Skeleton
+    source: Source
+    paths: list[Floats]
+    line_width: float
 
 
 @dataclass
@@ -58,7 +67,8 @@ def branches_result(
     paths = [source.placed_points(path) for path in simplified(skeleton.paths, tolerance)]
     colours, legend = _colours(table, colouring, source.unit)
     kind = PathsResult if as_shapes else SegmentsResult
-    return kind("skeleton", table, paths, width, colours), legend
+    drawn = Drawn(skeleton, source, paths, width)
+    return kind("skeleton", table, paths, width, colours, memo=drawn), legend
 
 
 def nodes_result(skeleton: Skeleton, source: Source) -> Result:

@@ -1,11 +1,12 @@
 """The controls that say what to run on: the layer, its axes, a channel and a resolution."""
 
 from collections.abc import Callable
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from magicgui.widgets import ComboBox, LineEdit, Widget
-from napari.layers import Image, Layer, Points, Shapes
+from napari.layers import Labels, Layer, Points
 from napari.viewer import ViewerModel
 
 from ..imaging.compiled import Floats
@@ -16,17 +17,28 @@ from .source import Source, full_shape, levels, unit_gain
 
 
 def offered(viewer: ViewerModel) -> list[Layer]:
-    """Return the layers that can be inputs: all but our own pictures, outlines and marks."""
-    ours = (Image, Shapes, Points)
-    return [it for it in viewer.layers if not (isinstance(it, ours) and "pulseseg" in it.metadata)]
+    """Return the layers that can be inputs: of our own, only labels and matches, but no preview."""
+
+    def wanted(layer: Layer) -> bool:
+        tool = layer.metadata.get("pulseseg", {}).get("tool")
+        return tool != "preview" and (not tool or isinstance(layer, Labels) or are_matches(layer))
+
+    return [layer for layer in viewer.layers if wanted(layer)]
 
 
-def in_view(viewer: ViewerModel, layer: Layer) -> Floats:
-    """Return where the viewer's sliders stand, in a layer's pixels."""
+def are_matches(layer: Layer | None) -> bool:
+    """Tell whether a layer is a result of the matcher's, with one point a match."""
+    made_by = isinstance(layer, Points) and layer.metadata.get("pulseseg", {}).get("tool")
+    return bool(made_by == "match_template")
+
+
+def in_view(viewer: ViewerModel, layer: Layer, world: Any = None) -> Floats:
+    """Return where the viewer's sliders stand, or another place in it, in a layer's pixels."""
+    world = viewer.dims.point if world is None else world
     point = np.zeros(layer.ndim)  # the viewer may not have the layer's axes yet
     for back in range(-1, -1 - min(layer.ndim, viewer.dims.ndim), -1):
         unit = (viewer.dims.units or layer.units)[back]
-        point[back] = viewer.dims.point[back] * unit_gain(unit, layer.units[back])
+        point[back] = world[back] * unit_gain(unit, layer.units[back])
     return np.asarray(layer.world_to_data(point))
 
 
@@ -61,7 +73,9 @@ class Inputs:
         self._typed: WeakKeyDictionary[Layer, str] = WeakKeyDictionary()
         self._shown: Layer | None = None
         self._channel_count = 0
-        self.layer = layer_box(viewer, lambda it: isinstance(it, kinds), "Layer", "The input.")
+        self.layer = layer_box(
+            viewer, lambda it: isinstance(it, kinds) and not are_matches(it), "Layer", "The input."
+        )
         self.axes = LineEdit(
             label="Axes",
             tooltip="One letter a dimension: Y and X, Z for depth (solved as a volume), T for "

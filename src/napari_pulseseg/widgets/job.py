@@ -7,11 +7,15 @@ abort the process.
 import logging
 import threading
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from numba.core import event
+from qtpy.QtCore import QObject, QTimer
 
 from ..imaging.progress import Cancelled, reporting
+
+COMPILING = "Compiling, on the first run only…"
+_POLL_MS = 4
 
 _Outcome = TypeVar("_Outcome")
 
@@ -49,7 +53,7 @@ class Job(Generic[_Outcome]):
     def __init__(self, work: Callable[[], _Outcome]) -> None:
         self.fraction, self.error = 0.0, ""
         self.outcome: _Outcome | None = None
-        self._cancelled = False
+        self.cancelled = False
         self._thread = threading.Thread(target=self._run, args=(work,), daemon=True)
         self._thread.start()
 
@@ -63,9 +67,13 @@ class Job(Generic[_Outcome]):
         """Whether it waits for a kernel to be compiled."""
         return _compilations.running > 0
 
+    def wait(self, seconds: float) -> None:
+        """Block for a while, or until it is done."""
+        self._thread.join(seconds)
+
     def cancel(self) -> None:
         """Stop at the next checkpoint. Nothing need wait for that."""
-        self._cancelled = True
+        self.cancelled = True
 
     def _run(self, work: Callable[[], _Outcome]) -> None:
         try:
@@ -77,6 +85,36 @@ class Job(Generic[_Outcome]):
             self.error = sentence(error)
 
     def _report(self, fraction: float) -> None:
-        if self._cancelled or not threading.main_thread().is_alive():
+        if self.cancelled or not threading.main_thread().is_alive():
             raise Cancelled
         self.fraction = fraction
+
+
+class Background:
+    """Runs one job at a time beside a widget's own, and hands it back in the GUI thread."""
+
+    def __init__(self, parent: QObject, poll: Callable[[Job[Any], bool], None]) -> None:
+        self.job: Job[Any] | None = None
+        self._poll, self._timer = poll, QTimer(parent, interval=_POLL_MS)
+        self._timer.timeout.connect(self.poll)
+
+    def start(self, work: Callable[[], Any]) -> None:
+        """Start a job in the place of any other."""
+        self.stop()
+        self.job = Job(work)
+        self._timer.start()
+
+    def stop(self) -> None:
+        """Cancel the job and forget it."""
+        if self.job is not None:
+            self.job.cancel()
+        self.job = None
+        self._timer.stop()
+
+    def poll(self) -> None:
+        """Show the job to its owner: now and then while it works, and once when it is done."""
+        if (job := self.job) is not None:
+            if done := job.done:
+                self.job = None
+                self._timer.stop()
+            self._poll(job, done)

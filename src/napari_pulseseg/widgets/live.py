@@ -14,7 +14,8 @@ _REST_MS = 300
 class LiveWidget(ToolWidget):
     """Shows a quick result for a slider's latest position, and the whole one when it rests.
 
-    Both are quiet runs, so they keep hand work as any second run does.
+    Both are quiet runs, so they keep hand work as any second run does. While Preview is ticked,
+    the sliders act on that alone.
     """
 
     sliders: ClassVar[tuple[str, ...]]
@@ -37,8 +38,13 @@ class LiveWidget(ToolWidget):
         """Return the work for the sliders' new positions, or None if it needs a new run."""
         raise NotImplementedError
 
+    def closed(self) -> None:
+        """Drop what the sliders act on."""
+        super().closed()
+        self.forget()
+
     def _ask_for_a_run(self) -> None:
-        self._say("Press Run to apply the other changes; the sliders then act at once.")
+        self.say("Press Run to apply the other changes; the sliders then act at once.")
 
     def _start(self) -> None:
         self._rest.stop()
@@ -46,7 +52,7 @@ class LiveWidget(ToolWidget):
         super()._start()
 
     def _follow_slider(self) -> None:
-        self._moved = True
+        self._moved = not self.preview.value
         if self._completing:
             self._cancel(self.status.value)
         self._next()

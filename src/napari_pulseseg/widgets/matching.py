@@ -1,5 +1,7 @@
 """The widget that matches templates."""
 
+import functools
+import weakref
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -8,16 +10,23 @@ import pandas as pd
 from magicgui.widgets import CheckBox, Widget
 from napari.layers import Image, Layer, Shapes
 
+from ..editing.previews import Memo, View
 from ..imaging.compiled import Floats
 from ..imaging.progress import share, spent
 from ..tools import matching, published_matching
-from .base import Outcome, ToolWidget, Work, counted
+from .base import Outcome, ToolWidget, Work
+from .controls import counted
 from .cutouts import Cutouts
-from .inputs import in_view, layer_box
+from .history import Watch
+from .inputs import are_matches, in_view, layer_box
 from .learning import Learning
+from .matches import Judgements, Matches, MatchesResult
 from .moving import Mover
 from .placing import Placing
-from .results import MOST_SHAPES, MatchesResult, OutlinesResult, PictureResult, Result
+from .preview import Glimpse, Look
+from .records import predecessor, results_of, slot_for
+from .results import MOST_SHAPES, OutlinesResult, PictureResult
+from .reviewing import Review
 from .source import Source
 
 
@@ -47,21 +56,32 @@ class MatchWidget(ToolWidget):
         )
         self.outlines = CheckBox(text="Add outlines", tooltip="The next run adds them as Shapes.")
         self.scores = CheckBox(text="Add the score map", tooltip="The next run adds it.")
-        self._mover = Mover(self._say)
+        self._mover = Mover(self.say)
         self.move = self._mover.button
-        self.learning = Learning(self._viewer, self._is_other, self._say)
+        self.learning = Learning(self._viewer, self._is_other, self.say)
         sizes = {layer: layer.data.size for layer in self.layer.choices if layer is not None}
         if sizes:  # the newest layer, which is the active one, is usually the template
             self.layer.value = max(sizes, key=sizes.__getitem__)
         for box in (self.template, self.drawn_on, self.learning.sensed):
+            box.changed.connect(self.previewer.refresh, max_args=0)
             box.reset_choices()
             self.layer.changed.connect(box.reset_choices)
         self._choosers += [self.template, self.drawn_on]
+        self.learning.file.changed.connect(self.previewer.refresh, max_args=0)
+        self._watch: Watch | None = None
         return [self.template, self.drawn_on], [self.outlines, self.scores, *self.learning.widgets]
 
     def own_actions(self) -> list[Widget]:
-        """Offer to move the template, once it has a match."""
-        return [self.move]
+        """Offer to review the matches, and to move the template once it has one."""
+        self.review = Review(self._viewer, self._matches, self.say)
+        self._shortcuts += self.review.shortcuts.values()
+        for button in self.review.buttons.values():
+            button.clicked.connect(self.previewer.rest, max_args=0)
+        return [self.review.row, self.move]
+
+    def _matches(self) -> Layer | None:
+        own = (layer for layer, _ in results_of(self._viewer, self.layer.value))
+        return next(filter(are_matches, own), None)
 
     def _is_other(self, layer: Layer) -> bool:
         return isinstance(layer, Image) and layer is not self.layer.value
@@ -75,6 +95,8 @@ class MatchWidget(ToolWidget):
     def _show_model(self) -> None:
         super()._show_model()
         self.drawn_on.visible = isinstance(self.template.value, Shapes)
+        if (template := self.template.value) is not None:
+            self._watch = Watch(template, self.previewer.forget)
         self.learning.show(self.model.value == "automatic")
 
     def forget(self) -> None:
@@ -85,40 +107,93 @@ class MatchWidget(ToolWidget):
     def plan(self, source: Source, tool: Callable[..., Any], keywords: dict[str, Any]) -> Work:
         """Search the layer for the templates."""
         self._mover.withdraw()
+        layers, placing, learn, note = self._prepare(source, keywords)
+        name, mapped = source.notes["template"], self.scores.value
+        finish = self._plan_finish(placing, name, note)
+        offer_move = self._mover.plan(placing, layers * (layers[0] is not self.layer.value))
+        slot = slot_for(source, f"matches of {name}")
+
+        def work() -> Outcome:
+            maps: list[Floats] = []
+            templates, learnt = placing.cutouts.read(), learn()
+            with share(1 - spent()):
+                inspect = maps.append if mapped else None
+                table = tool(source.data, templates, inspect=inspect, **learnt, **keywords)
+
+            def afterwards() -> None:
+                self.learning.offer_to_save()
+                if len(table):
+                    offer_move(weakref.ref(predecessor(self._viewer, self.layer.value, slot)))
+
+            outcome = finish(_placed(table, placing))
+            results = [_score_map(name, maps, source), *outcome.results]
+            return Outcome(results, outcome.summary, afterwards, outcome.redo)
+
+        return work
+
+    def _plan_finish(self, placing: Placing, name: str, note: str) -> Callable[[Matches], Outcome]:
+        """Return the work of putting the verdicts back. It is redone if more come meanwhile."""
+        source, outlined = placing.source, self.outlines.value
+        slot = slot_for(source, f"matches of {name}")
+        judgements = Judgements(predecessor(self._viewer, self.layer.value, slot))
+
+        def finish(found: Matches) -> Outcome:
+            table, points, sizes = judgements.revise(found, placing.dims)
+            surest = table.dropna(subset="confidence").nlargest(
+                MOST_SHAPES * outlined, "confidence"
+            )
+            surest = surest.sort_index()
+            paths, kinds = placing.outlines(surest, points[surest.index])
+            width, rows = max(sizes.max(initial=0) / 60, 0.5), surest.reset_index(drop=True)
+            results = [
+                OutlinesResult(f"outlines of {name}", rows, paths, width, kinds),
+                MatchesResult(f"matches of {name}", table, points, sizes, judgements),
+            ]
+            summary = _summary(table, outlined) + note
+            summary += f" Kept {counted(judgements.kept, 'correction')}." * bool(judgements.kept)
+
+            def redo() -> Work | None:
+                again = judgements.stale and self._plan_finish(placing, name, note)
+                return functools.partial(again, found) if again else None
+
+            return Outcome(results, summary, redo=redo)
+
+        return finish
+
+    def plan_preview(
+        self, source: Source, keywords: dict[str, Any], view: View, memo: Memo
+    ) -> Look:
+        """Search the whole frame in view, since a match's confidence depends on its rivals."""
+        _, placing, learn, _ = self._prepare(source, keywords)
+        box, tool = source.stack().grid.box, self.tool
+        spans, lessons = source.spans(view.frame, box), dict(source.notes)
+
+        def look() -> Glimpse:
+            given = keywords | memo.get("learnt", lessons, learn)
+            given["templates"], part = placing.cutouts.read(), source.part(spans)
+            found = _placed(source.run_on(spans, tool, given), Placing(placing.cutouts, part))
+            summary = _summary(found.table, False).replace("Found", "Preview:")
+            return Glimpse(MatchesResult("", *found, Judgements(None)), part, box, summary)
+
+        return look
+
+    def _prepare(
+        self, source: Source, keywords: dict[str, Any]
+    ) -> tuple[list[Layer], Placing, Callable[[], dict[str, Any]], str]:
+        """Return the templates' layers and placing, the confidence's training, and a remark."""
         layers, cutouts = self._templates(source)
-        placing, automatic = Placing(cutouts, source), self.model.value == "automatic"
+        automatic = self.model.value == "automatic"
         ratio = np.divide(cutouts.spacing, source.planar_spacing)
         resized = not np.allclose(ratio, 1, rtol=1e-3)
         if automatic:
             keywords |= {"spacing": source.spacing, "template_spacing": cutouts.spacing}
         elif resized:
             raise ValueError("The published model needs one pixel size: choose the automatic one.")
-        source.notes["template"] = name = self.template.value.name
+        source.notes["template"] = self.template.value.name
         side = np.median(np.sqrt([(item.sides * ratio).prod() for item in cutouts.items]))
         learn = self.learning.plan(source, automatic, round(side))
-        outlined, mapped = self.outlines.value, self.scores.value
-        offer_move = self._mover.plan(placing, layers * (layers[0] is not self.layer.value))
-
-        def work() -> Outcome:
-            maps: list[Floats] = []
-            templates, learnt = cutouts.read(), learn()
-            with share(1 - spent()):
-                inspect = maps.append if mapped else None
-                table = tool(source.data, templates, inspect=inspect, **learnt, **keywords)
-            matches, outlines = _layers(name, table, placing, outlined)
-            summary = _summary(table, outlined)
-            if resized:
-                summary += f" By the scales, a template's pixel spans {ratio.mean():.3g} here."
-
-            def afterwards() -> None:
-                self.learning.offer_to_save()
-                if len(table):
-                    offer_move(matches.layer)
-
-            results: list[Result] = [_score_map(name, maps, source), outlines, matches]
-            return Outcome(results, summary, afterwards)
-
-        return work
+        note = f" By the scales, a template's pixel spans {ratio.mean():.3g} here." * resized
+        return layers, Placing(cutouts, source), learn, note
 
     def _templates(self, source: Source) -> tuple[list[Layer], Cutouts]:
         """Return the templates' image, with their shapes if there are any, and the templates."""
@@ -134,20 +209,12 @@ class MatchWidget(ToolWidget):
         return [image] + [template] * (shapes is not None), cutouts
 
 
-def _layers(
-    name: str, table: pd.DataFrame, placing: Placing, outlined: bool
-) -> tuple[MatchesResult, OutlinesResult]:
+def _placed(table: pd.DataFrame, placing: Placing) -> Matches:
     source, stack = placing.source, placing.source.stack()
     points, sizes = source.placed_points(stack.coordinates(table, len(table))), placing.sizes(table)
     steps = zip("zyx", stack.spacing, strict=True)
     table = table.assign(**{axis: table[axis] * step for axis, step in steps if axis in table})
-    surest = table.nlargest(MOST_SHAPES * outlined, "confidence").sort_index()
-    paths, kinds = placing.outlines(surest, points[surest.index])
-    width = max(sizes.max(initial=0) / 60, 0.5)
-    return (
-        MatchesResult(f"matches of {name}", table, points, sizes),
-        OutlinesResult(f"outlines of {name}", surest.reset_index(drop=True), paths, width, kinds),
-    )
+    return Matches(table, points, sizes)
 
 
 def _score_map(name: str, maps: list[Floats], source: Source) -> PictureResult:
@@ -159,7 +226,7 @@ def _score_map(name: str, maps: list[Floats], source: Source) -> PictureResult:
 
 def _summary(table: pd.DataFrame, outlined: bool) -> str:
     summary = f"Found {counted(len(table), 'match', 'matches')}"
-    if len(table):
+    if table["confidence"].notna().any():
         ends = dict.fromkeys(f"{end:.2f}" for end in table["confidence"].agg(["min", "max"]))
         summary += f", with a confidence of {' to '.join(ends)}"
     if outlined and len(table) > MOST_SHAPES:

@@ -11,14 +11,18 @@ import pandas as pd
 from magicgui.widgets import CheckBox, Widget
 from napari.layers import Image, Layer
 
+from ..editing import previews
+from ..editing.previews import Memo, View
+from ..editing.tallies import Tally
 from ..imaging.compiled import Array
+from ..imaging.grid import Box
 from ..stacks.memory import require_memory
-from ..stacks.tracks import summarise, with_speeds
 from ..tools import motion, published_motion
-from .base import Outcome, Work, counted
-from .controls import estimates_in_words
+from .base import Outcome, Work
+from .controls import counted, estimates_in_words
+from .handover import CorrectedResult
 from .labelling import LabellingWidget
-from .results import LabelsResult, PictureResult, TracksResult
+from .results import LabelsResult, PictureResult, Result, TracksResult
 from .source import Source
 
 
@@ -29,6 +33,7 @@ class MotionWidget(LabellingWidget):
         "automatic": motion.extract_motion,
         "published": published_motion.extract_motion,
     }
+    noun, suffix, kind = "object", "motion", "tracks"
     needs_time = True
 
     def own_controls(self) -> tuple[list[Widget], list[Widget]]:
@@ -62,7 +67,7 @@ class MotionWidget(LabellingWidget):
             summary = outcome.summary + " The scene moves, and that was undone." * undone
             summary += " The first frame is always empty." * (not automatic)
             show = functools.partial(self._settings["automatic"].suggest, estimates)
-            return Outcome([picture, *outcome.results], summary, show)
+            return Outcome([picture, *outcome.results], summary, show, outcome.redo)
 
         return work
 
@@ -70,22 +75,52 @@ class MotionWidget(LabellingWidget):
         """Drop the estimates."""
         self._settings["automatic"].suggest({})
 
-    def present(self, source: Source, labels: Array, table: pd.DataFrame) -> Outcome:
-        """Give the labels one row a track, and the tracks one row a frame."""
-        table = with_speeds(table, source.interval).sort_values(["label", "t"], ignore_index=True)
-        summary, stack = summarise(table), source.stack()
-        steps = zip("zyx", stack.spacing, strict=True)
-        pixels = table.assign(**{a: table[a] / step for a, step in steps if a in table})
-        points = source.placed_points(stack.coordinates(pixels, len(table)))
-        rows = np.column_stack([table["label"], points])
-        message = f"Found {counted(len(summary), 'track')}"
-        if not source.layer_axes.startswith("T") or len(source.layer_axes) > 4:
-            rows = rows[:0]
+    def present(self, source: Source, result: CorrectedResult) -> Outcome:
+        """Add the tracks, with one row a frame, which then follow the labels' edits."""
+        result.dependants = functools.partial(_tracks, source, result.tally)
+        message = f"Found {counted(result.table['label'].nunique(), 'track')}"
+        if not _has_tracks(source):
             message += ", as labels only: napari's Tracks need T first, and 4 axes at most"
-        elif len(summary):
+        elif len(result.table):
             message += f"; speeds are in {source.unit} per {source.time_unit}"
-        labelled = LabelsResult("motion", summary, source.placed_labels(labels))
-        return Outcome([labelled, TracksResult("tracks", table, rows)], f"{message}.")
+        return Outcome([result, *result.dependants(result.table)], f"{message}.")
+
+    def plan_part(
+        self, source: Source, keywords: dict[str, Any], view: View, memo: Memo
+    ) -> Callable[[], tuple[Box, Array]]:
+        """Follow the frames around the one in view."""
+        stack, tool, automatic = source.stack(), self.tool, self.model.value == "automatic"
+        if "T" not in stack.axes:
+            raise ValueError(f'Motion needs a time stack, but axes "{source.axes}" has no T.')
+        times, spans = (
+            previews.stretch(stack, view.frame),
+            list(source.spans(view.frame, stack.grid.box)),
+        )
+        spans[source.axes.index("T")] = slice(times.start, times.stop)
+
+        def follow() -> Any:
+            if automatic:
+                return previews.moving(source.data, keywords, view.frame, times)
+            return source.volumes(source.run_on(tuple(spans), tool, keywords))
+
+        def label() -> tuple[Box, Array]:
+            frames = memo.get("frames", (keywords, spans), follow)
+            return stack.grid.box, frames[view.frame[-1] - times.start]
+
+        return label
+
+
+def _has_tracks(source: Source) -> bool:
+    return source.layer_axes.startswith("T") and len(source.layer_axes) <= 4
+
+
+def _tracks(source: Source, tally: Tally, table: pd.DataFrame) -> list[Result]:
+    table, stack = tally.steps(table), source.stack()
+    steps = zip("zyx", stack.spacing, strict=True)
+    pixels = table.assign(**{a: table[a] / step for a, step in steps if a in table})
+    points = source.placed_points(stack.coordinates(pixels, len(table)))
+    rows = np.column_stack([table["label"], points])
+    return [TracksResult("tracks", table, rows if _has_tracks(source) else rows[:0])]
 
 
 @dataclass

@@ -2,23 +2,28 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
-import pandas as pd
 from magicgui.widgets import SpinBox, Widget
 from napari.viewer import ViewerModel
 
+from ..editing import previews
+from ..editing.previews import LOCAL_FRAME, MARGIN, WHOLE_FRAME, Memo, View
+from ..editing.tallies import Tally
 from ..imaging.compiled import Array, Integers
+from ..imaging.grid import Box, relative
+from ..legion.hierarchy import Hierarchy
 from ..legion.oscillators import Oscillations
+from ..stacks.stack import Index
 from ..tools import oscillators, published_regions, regions
-from .base import Outcome, Work, counted
+from .base import Outcome, Work
 from .controls import estimates_in_words
+from .handover import provenance_of
 from .labelling import LabellingWidget
 from .live import LiveWidget
 from .oscillators import last_turn, plan_oscillators, square_on_show
 from .plot import ActivityPlot
-from .results import LabelsResult
 from .source import Source
 
 _SLIDERS = ("detail", "inhibition", "leader_threshold")
@@ -31,6 +36,7 @@ class _Built:
     cut: Callable[..., Integers]
     data: Any
     settings: dict[str, Any]
+    frames: dict[Index, Hierarchy] = field(default_factory=dict)  # the automatic model's
 
 
 class RegionsWidget(LiveWidget, LabellingWidget):
@@ -41,7 +47,8 @@ class RegionsWidget(LiveWidget, LabellingWidget):
         "published": published_regions.segment_regions,
         "oscillators": oscillators.oscillate,
     }
-    noun = "region"
+    noun, suffix, kind = "region", "regions", "regions"
+    click_tools = ("divide", "merge", "delete")
     sliders = _SLIDERS
 
     def __init__(self, napari_viewer: ViewerModel) -> None:
@@ -84,7 +91,7 @@ class RegionsWidget(LiveWidget, LabellingWidget):
             if automatic:
                 hierarchy = regions.region_hierarchy(data, **settings)
                 estimates.extend({"smoothing": value} for value in hierarchy.smoothing)
-                built.append(_Built(hierarchy.cut, data, settings))
+                built.append(_Built(hierarchy.cut, data, settings, hierarchy.frames))
             else:
                 cut = published_regions.build_hierarchy(data, **settings)
                 built.append(_Built(cut, data, settings))
@@ -97,7 +104,7 @@ class RegionsWidget(LiveWidget, LabellingWidget):
             words = estimates_in_words(estimates, keywords, {"smoothing": source.unit})
             self._settings["automatic"].suggest(words)
 
-        return lambda: Outcome((outcome := run()).results, outcome.summary, keep)
+        return lambda: replace(run(), afterwards=keep)
 
     @property
     def is_live(self) -> bool:
@@ -115,18 +122,40 @@ class RegionsWidget(LiveWidget, LabellingWidget):
         if whole:
             return super().plan(source, lambda *_, **__: cut(), keywords)
 
-        def work() -> Outcome:
-            labels = cut()
-            unmeasured = pd.DataFrame({"label": []}, dtype=int)
-            result = LabelsResult("regions", unmeasured, source.placed_labels(labels))
-            return Outcome([result], f"Found {counted(labels.max(), self.noun)}.")
+        earlier = provenance_of(self._earlier(source))
+        if earlier and earlier.history.steps:  # each position would be one more step to undo
+            return functools.partial(Outcome, [], self.status.value)
+        finish = self.plan_finish(source, lambda: Tally({}), self.kind)
+        return lambda: finish(cut())
 
-        return work
+    def plan_part(
+        self, source: Source, keywords: dict[str, Any], view: View, memo: Memo
+    ) -> Callable[[], tuple[Box, Array]]:
+        """Cut the hierarchy of the frame in view, at its series' smoothing."""
+        if (model := self.model.value) == "oscillators":
+            raise ValueError("The oscillators have no preview: they run on the square in view.")
+        (sliders, settings), grid = _split(keywords), source.stack().grid
+        box, shown = view.widened(grid, WHOLE_FRAME, MARGIN), view.widened(grid, LOCAL_FRAME, 0)
+        spans = source.spans(view.frame, box)
 
-    def _follow_dock(self) -> None:
-        if self.native.parent() is None:
-            self._built = None
-        super()._follow_dock()
+        def build() -> Any:
+            if model == "published":
+                return source.run_on(spans, published_regions.build_hierarchy, settings)
+            smoothing = previews.smoothing(source.data, settings, view.frame, box, memo)
+            return source.run_on(
+                spans, regions.region_hierarchy, settings | {"smoothing": smoothing}
+            ).cut
+
+        def label() -> tuple[Box, Array]:
+            labels = memo.get("hierarchy", (settings, spans), build)(**sliders)
+            return shown, source.volumes(labels)[0][relative(shown, box)]
+
+        return label
+
+    def levels(self, source: Source, index: Index) -> Hierarchy | None:
+        """Return the last run's hierarchy of a frame."""
+        built = self._built
+        return built.frames.get(index) if built and built.data is source.data else None
 
     def _offer_images(self) -> None:
         super()._offer_images()

@@ -1,20 +1,19 @@
 """Results as napari layers. Each kind can make an empty layer, and fill a new or an old one."""
 
-import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from napari.layers import Image, Labels, Layer, Points, Shapes, Tracks, Vectors
+from napari.layers import Image, Labels, Layer, Shapes, Tracks, Vectors
 from napari.utils.colormaps import ensure_colormap
 
 from ..imaging.compiled import Array, Floats
+from .records import Record
 from .source import Source
 
 MOST_SHAPES = 5000  # napari takes seconds to add more, and then draws them slowly
-MOST_CAPTIONS = 200
 _SHAPES_A_STEP = 250
 
 
@@ -26,11 +25,16 @@ class Result:
     in_front: ClassVar[bool] = False  # in 3-D, of the shape that it lies within
     suffix: str
     features: pd.DataFrame
+    memo: Any = field(default=None, kw_only=True)  # stays with the layer, for what acts on it later
 
     @property
     def shown(self) -> bool:
         """Whether it gets a layer at all."""
         return True
+
+    def may_replace(self, layer: Layer, record: Record) -> bool:
+        """Tell whether it can take an earlier result's place with no hand work lost."""
+        return record.untouched(layer)
 
     def geometry(self, source: Source) -> dict[str, Any]:
         """Return the keywords that lay it on its input."""
@@ -47,16 +51,10 @@ class Result:
 
 @dataclass
 class LabelsResult(Result):
-    """Labels whose ids run from 1, with one row of features each."""
+    """Labels."""
 
     kind = Labels
     labels: Array
-
-    def __post_init__(self) -> None:
-        # Hovering looks rows up by `index`, and the features table selects by row number.
-        rows = pd.RangeIndex(len(self.features) + 1)
-        self.features = self.features.set_index("label").reindex(rows)
-        self.features.insert(0, "index", rows)
 
     def create(self, ndim: int) -> Layer:
         """Return a layer of these labels."""
@@ -67,7 +65,6 @@ class LabelsResult(Result):
         if layer.data is not self.labels:
             layer.data = self.labels
         yield
-        layer.features = self.features
 
 
 @dataclass
@@ -122,31 +119,6 @@ class TracksResult(Result):
 
 
 @dataclass
-class MatchesResult(Result):
-    """Matches as rings of the template's size, from purple (doubtful) to yellow (sure)."""
-
-    kind = Points
-    points: Floats
-    sizes: Floats
-    layer: Callable[[], Layer | None] = field(default=lambda: None, init=False)  # once it is filled
-
-    def fill(self, layer: Layer) -> Iterator[None]:
-        """Put the result into a layer."""
-        self.layer = weakref.ref(layer)
-        layer.text.visible, layer.selected_data = False, set()
-        layer.data = self.points
-        set_features(layer, self.features)
-        layer.current_face_color = "transparent"
-        if len(self.points):
-            layer.current_size = self.sizes[0]
-            layer.size, layer.face_color, layer.border_width = self.sizes, "transparent", 0.06
-            layer.border_color = _confidence_colours(self.features)
-        visible = len(self.points) <= MOST_CAPTIONS
-        layer.text = {"string": "{confidence:.2f}", "color": "magenta", "visible": visible}
-        yield
-
-
-@dataclass
 class PathsResult(Result):
     """Branches as paths that can be edited."""
 
@@ -185,7 +157,7 @@ class OutlinesResult(PathsResult):
     shape_types: list[str]
 
     def __post_init__(self) -> None:
-        self.colours = _confidence_colours(self.features)
+        self.colours = confidence_colours(self.features)
 
     @property
     def shown(self) -> bool:
@@ -197,7 +169,8 @@ class OutlinesResult(PathsResult):
         return self.shape_types
 
 
-def _confidence_colours(features: pd.DataFrame) -> Floats:
+def confidence_colours(features: pd.DataFrame) -> Floats:
+    """Return each match's colour, from purple (doubtful) to yellow (sure)."""
     return np.asarray(ensure_colormap("viridis").map(features["confidence"].array))
 
 
@@ -212,21 +185,22 @@ class SegmentsResult(Result):
     _vectors: Floats = field(init=False)
 
     def __post_init__(self) -> None:
-        starts = np.concatenate([path[:-1] for path in self.paths])
-        ends = np.concatenate([path[1:] for path in self.paths])
+        starts = np.concatenate([path[:-1] for path in self.paths] or [np.empty((0, 2))])
+        ends = np.concatenate([path[1:] for path in self.paths] or [starts])
         self._vectors = np.stack([starts, ends - starts], axis=1)
-        rows = np.repeat(self.features.index, [len(path) - 1 for path in self.paths])
+        rows = self.features.index.repeat(np.array([len(path) - 1 for path in self.paths], int))
         self.features = self.features.loc[rows].reset_index(names="branch")
         self.colours = self.colours[rows]
 
     def fill(self, layer: Layer) -> Iterator[None]:
         """Put the result into a layer."""
         layer.vector_style, layer.edge_width = "line", self.line_width
-        layer.data = self._vectors
+        layer.data = self._vectors.reshape(-1, 2, layer.ndim)
         yield
         layer.features = self.features
         yield
-        layer.edge_color = self.colours
+        if len(self.colours):
+            layer.edge_color = self.colours
 
 
 def set_features(layer: Layer, features: pd.DataFrame) -> None:

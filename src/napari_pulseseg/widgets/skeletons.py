@@ -1,21 +1,32 @@
 """The widget that extracts skeletons, and cuts their hierarchy afresh while a slider moves."""
 
+import functools
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
-from magicgui.widgets import CheckBox, ComboBox, Widget
+from magicgui.widgets import CheckBox, ComboBox, PushButton, Widget
 from napari.layers import Image, Labels, Points
 from napari.viewer import ViewerModel
 
+from ..editing import previews
+from ..editing.previews import MARGIN, WHOLE_FRAME, Memo, View
+from ..imaging.compiled import Array
+from ..imaging.grid import sides
+from ..imaging.progress import checkpoint
+from ..imaging.threads import bands
 from ..skeleton.result import Skeleton
 from ..tools import published_skeletons, skeletons
 from . import graphs
-from .base import Outcome, Work, counted
-from .controls import estimates_in_words
-from .keeping import checksum
+from .base import Outcome, Work
+from .controls import counted, estimates_in_words
+from .job import sentence
 from .live import LiveWidget
+from .preview import Glimpse, Look
+from .rebuilding import is_skeleton, rebuild
+from .records import results_of
 from .results import MOST_SHAPES
 from .source import Source
 
@@ -47,6 +58,7 @@ class SkeletonWidget(LiveWidget):
         super().__init__(napari_viewer)
         for control in (self.colouring, self.objects, self.always_shapes):
             control.changed.connect(self._follow_slider, max_args=0)
+        self.colouring.changed.connect(self.previewer.refresh, max_args=0)
 
     def own_controls(self) -> tuple[list[Widget], list[Widget]]:
         """Make the controls of how the result is shown."""
@@ -64,6 +76,69 @@ class SkeletonWidget(LiveWidget):
             "draws slowly, and not as Vectors.</p>",
         )
         return [self.colouring, self.objects], [self.always_shapes]
+
+    def own_actions(self) -> list[Widget]:
+        """Offer to rebuild a skeleton that was edited."""
+        self.rebuild = PushButton(
+            text="Rebuild from my edits",
+            tooltip="<p>After you delete, move or draw paths in the Shapes layer, this joins them "
+            "into a graph again, and measures it.</p>",
+        )
+        self.rebuild.clicked.connect(self._rebuild, max_args=0)
+        return [self.rebuild]
+
+    def _rebuild(self) -> None:
+        own = (layer for layer, _ in results_of(self._viewer, self.layer.value))
+        layer = next(filter(is_skeleton, (self._viewer.layers.selection.active, *own)), None)
+        if self._run is None:
+            try:
+                skeleton, unit = rebuild(layer, self.colouring.value)
+            except ValueError as error:
+                self.say(sentence(error), failed=True)
+            else:
+                self.previewer.rest()
+                self.say(_summary(skeleton, unit).replace("Found", "Rebuilt"))
+
+    def plan_preview(
+        self, source: Source, keywords: dict[str, Any], view: View, memo: Memo
+    ) -> Look:
+        """Cut the hierarchy of the frame in view, and draw it as vectors, which is quickest."""
+        settings, colouring = self._complete_keywords(source, keywords), self.colouring.value
+        sliders = {name: keywords[name] for name in keywords.keys() & self.sliders}
+        box = view.widened(source.stack().grid, WHOLE_FRAME, MARGIN) if source.has_pixels else ()
+        spans = source.spans(view.frame, box) if source.has_pixels else ()
+
+        def build() -> Callable[..., Skeleton]:
+            if not source.has_pixels:
+                return _build(bool(sliders), source.data, **settings)[0]
+            if sliders and settings["source"] == "image":
+                found = previews.strokes(source.data, settings, View(view.frame, box), memo)
+                if found is not None:
+                    own = {
+                        "source": "labels",
+                        "axes": source.result_axes,
+                        "channel": None,
+                        "mask": None,
+                    }
+                    labels = (
+                        source.stack()
+                        .restore_frame(found)
+                        .reshape(sides(source.without_channel(spans)))
+                    )
+                    return _build(True, labels, **settings | own)[0]
+            return cast(
+                "Callable[..., Skeleton]",
+                source.run_on(spans, functools.partial(_build, bool(sliders)), settings)[0],
+            )
+
+        def look() -> Glimpse:
+            skeleton = memo.get("hierarchy", (settings, spans), build)(**sliders)
+            part = source.part(spans) if source.has_pixels else source
+            branches, legend = graphs.branches_result(skeleton, part, colouring, as_shapes=False)
+            summary = _summary(skeleton, source.unit).replace("Found", "Preview:")
+            return Glimpse(branches, part, box, summary + legend)
+
+        return look
 
     def plan(self, source: Source, tool: Callable[..., Any], keywords: dict[str, Any]) -> Work:
         """Build the hierarchy, and cut it."""
@@ -89,11 +164,6 @@ class SkeletonWidget(LiveWidget):
         self._built = None
         self._settings["automatic"].suggest({})
 
-    def _follow_dock(self) -> None:
-        if self.native.parent() is None:
-            self._built = None
-        super()._follow_dock()
-
     def _complete_keywords(self, source: Source, keywords: dict[str, Any]) -> dict[str, Any]:
         """Add what the layer is to the keywords, and return those that build a hierarchy."""
         labelled = isinstance(self.layer.value, Labels) or source.data.dtype == bool
@@ -114,17 +184,13 @@ class SkeletonWidget(LiveWidget):
         most = np.inf if self.always_shapes.value else MOST_SHAPES
         editable = settings["source"] != "image" and isinstance(data, np.ndarray)
 
-        def build(content: int) -> _Built:
-            if not sliders:
-                skeleton = published_skeletons.extract_skeleton(data, **settings)
-                return _Built(lambda: skeleton, [], settings, data, content)
-            hierarchy = skeletons.skeleton_hierarchy(data, **settings)
-            return _Built(hierarchy.cut, hierarchy.dot_spacing, settings, data, content)
-
         def work() -> Outcome:
-            content = checksum(np.ascontiguousarray(data)) if editable else 0
+            content = _checksum(data) if editable else 0
             fresh = earlier and earlier.data is data and earlier.content == content
-            built = earlier if earlier and fresh else build(content)
+            built = earlier if fresh else None
+            built = built or _Built(
+                *_build(bool(sliders), data, **settings), settings, data, content
+            )
             skeleton = built.cut(**sliders)
             as_shapes = len(skeleton.paths) <= most
             branches, legend = graphs.branches_result(skeleton, source, colouring, as_shapes)
@@ -141,6 +207,25 @@ class SkeletonWidget(LiveWidget):
         estimates = [{"dot_spacing": gap} for gap in built.dot_spacings]
         words = estimates_in_words(estimates, built.settings, {"dot_spacing": unit})
         self._settings["automatic"].suggest(words)
+
+
+def _build(
+    automatic: bool, data: Any, **settings: Any
+) -> tuple[Callable[..., Skeleton], list[float]]:
+    """Return what gives the skeleton for the sliders' positions, and the dots' spacings."""
+    if not automatic:
+        skeleton = published_skeletons.extract_skeleton(data, **settings)
+        return lambda: skeleton, []
+    hierarchy = skeletons.skeleton_hierarchy(data, **settings)
+    return hierarchy.cut, hierarchy.dot_spacing
+
+
+def _checksum(data: Array) -> int:
+    flat, total = np.ascontiguousarray(data).reshape(-1), 0
+    for band in bands(len(flat), at_least=2**22):
+        checkpoint()
+        total = zlib.crc32(flat[band].data, total)
+    return total
 
 
 def _summary(skeleton: Skeleton, unit: str) -> str:
