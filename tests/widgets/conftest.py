@@ -49,8 +49,8 @@ def run(viewer, qtbot):
 @pytest.fixture
 def hand(viewer, qtbot):
     """The mouse and keyboard of a window on show."""
-    viewer.window.resize(1280, 800)
     viewer.show()
+    viewer.window.resize(1280, 800)
     qtbot.waitExposed(viewer.window._qt_window)
     return Hand(viewer)
 

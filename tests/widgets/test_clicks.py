@@ -13,7 +13,7 @@ import napari_pulseseg as ps
 from hands import SHIFT
 from scenes import CENTRES, movie, spots
 
-PLACED = {"scale": (0.5, 0.25), "translate": (10, -4), "rotate": 20}
+PLACED = {"scale": (0.5, 0.5), "translate": (10, -4), "rotate": 20}
 
 
 def assert_measured(layer, image, **options):

@@ -5,6 +5,7 @@ import threading
 import dask.array as da
 import numpy as np
 import pytest
+from scipy import ndimage as ndi
 
 import napari_pulseseg as ps
 from napari_pulseseg.editing import previews
@@ -85,9 +86,12 @@ def test_it_stands_in_for_the_result_with_its_corrections_and_goes(viewer, dock,
 
 def test_a_large_frame_is_previewed_where_it_is_seen(viewer, dock, settled, monkeypatch, hand):
     monkeypatch.setattr(previews, "LOCAL_FRAME", 10_000)
-    image = np.tile(spots(), (12, 12))
+    places = np.random.default_rng(0).integers(0, 960, (500, 2))
+    dots = ndi.distance_transform_edt(np.histogram2d(*places.T, 960)[0] == 0) < 7
+    image = 150 * dots + clouds(dots.shape, grain=0.3) / 10
     viewer.add_image(image)
     widget, whole = dock("objects"), ps.segment_objects(image)
+    hand.pause()
     for centre in ((500, 600), (40, 900)):
         viewer.scene.camera.zoom, viewer.scene.camera.center = 6, centre
         layer = settled(widget)

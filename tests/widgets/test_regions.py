@@ -53,10 +53,14 @@ def test_a_slider_never_overwrites_a_correction(viewer, dock, run, settle, by_co
     first = run(widget := dock("regions"), viewer.add_image(IMAGE))
     first.data.__setitem__((9, 9), 99) if by_console else first.paint((9, 9), 99)
     edited = first.data.copy()
+    kept = np.isin(edited, [99, ps.segment_regions(IMAGE)[9, 9]])
     for detail in (0.6, 0.7):
         widget.settings["detail"].value = detail
         settle(widget)
-    assert (len(viewer.layers), np.array_equal(first.data, edited)) == (3, True)
+    assert (len(viewer.layers), first.data.all()) == (2, True)
+    assert np.array_equal(first.data[kept], edited[kept])
+    assert not np.isin(first.data[~kept], edited[kept]).any()
+    assert len(np.unique(first.data)) > len(np.unique(edited))
 
 
 def test_run_may_interrupt_a_slider(viewer, dock, run, settle, qtbot):

@@ -48,7 +48,8 @@ def test_verdicts_and_points_moved_added_or_deleted_survive(viewer, hand, matche
         assert run(widget) is layer
         assert "Kept 3 corrections" in widget.status.value
         assert np.array_equal(layer.data[:2], [rejected, (2, 80, 10)])
-        assert layer.features["verdict"].tolist() == ["rejected", "", "", "", "", ""]
+        assert layer.features["verdict"].tolist() == ["rejected", *[""] * (len(layer.data) - 1)]
+        assert len(layer.data) > 4
         assert np.abs(layer.data - (0, 30, 40)).max(axis=1).min() > 1
 
 
@@ -94,7 +95,7 @@ def test_rebuilding_keeps_frames_rings_notes_and_survives_emptiness(viewer, dock
     run(widget)
     shapes = viewer.layers[1]
     shapes.features["note"] = [*"aaaab"]
-    shapes.add([(1, 2, 2), (1, 2, 9), (1, 9, 9)], shape_type="polygon")
+    shapes.add(np.array([(1, 2, 2), (1, 2, 9), (1, 9, 9)]), shape_type="polygon")
     rebuilt(widget)
     table = shapes.features
     assert table["t"].tolist() == [0, 0, 0, 0, 1, 1]

@@ -101,9 +101,9 @@ class ToolWidget(Container[Any]):
                 fold("More settings", self._folded[0]),
                 fold("Guidance", guides),
                 group(self.preview, self.run, self.cancel, layout="horizontal", labels=False),
+                *self.own_actions(),
                 self.progress,
                 self.status,
-                *self.own_actions(),
             ],
             labels=False,
         )
