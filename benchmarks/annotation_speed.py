@@ -23,6 +23,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from hands import Hand
 
 OBJECTS, REGIONS = "Segment objects (PCNN)", "Segment regions (LEGION)"
+TOOLS = {"D": "Delete", "N": "Add", "S": "Split", "M": "Merge"}
 
 
 def wait(done: Callable[[], bool]) -> None:
@@ -92,7 +93,7 @@ def clicks(title: str, viewer: napari.Viewer, widget: Any, keys: str) -> None:
             hand.drag(layer, place, *[np.clip(place + 60, 0, 4095)] * (key == "M"))
             seconds.append(sum(marks[1::2]) - sum(marks[::2]))
         layer.mouse_drag_callbacks.remove(stamp)
-        report(f"{dict(D='Delete', N='Add', S='Split', M='Merge')[key]}, {title}", seconds)
+        report(f"{TOOLS[key]}, {title}", seconds)
     widget.settings["sensitivity" if "add" in widget.click_tools else "detail"].value = 0.45
     start = time.perf_counter()
     widget.run.native.click()

@@ -31,4 +31,5 @@ def test_each_pixel_goes_to_the_front_that_arrives_first(seed):
         [relaxed(sources == n, np.where(sources, np.inf, slowness), steps) for n in (1, 2, 3)]
     )
     assert np.allclose(times, each.min(axis=0), rtol=1e-5)
-    assert np.array_equal(labels, (each.argmin(axis=0) + 1) * np.isfinite(times))
+    assert np.array_equal(labels > 0, np.isfinite(times))
+    assert np.allclose(times, np.take_along_axis(each, labels[None] - 1, 0), rtol=1e-5)

@@ -221,3 +221,27 @@ def test_keys_are_shown_free_in_napari_and_go_to_an_open_widget(viewer, dock, ha
     viewer.window.remove_dock_widget(second.native)
     hand.key("Shift+D")
     assert first.corrector.buttons["delete"].native.isChecked()
+
+
+def test_the_features_table_selects_the_right_object(viewer, dock, run, hand, arm):
+    viewer.add_image(spots())
+    layer = run(widget := dock("objects"))
+    table = viewer.window.add_plugin_dock_widget("napari", "Features table widget")[1].table
+    arm(widget, "D")
+    hand.click(layer, CENTRES[1])
+    layer.paint((60, 5), 9)
+    run(widget)
+    for row, centre in ((3, CENTRES[2]), (9, (60, 5))):
+        table.selectRow(row)
+        assert layer.selected_label == layer.data[centre]
+        assert layer.features["area"][row] == np.count_nonzero(layer.data == layer.selected_label)
+
+
+def test_a_table_from_regionprops_is_matched_by_its_label_column(viewer, dock, arm):
+    viewer.add_image(spots())
+    layer = viewer.add_labels(
+        ps.segment_objects(spots()), features={"label": [4, 2], "n": [40, 20]}
+    )
+    arm(dock("objects"), "D")
+    assert layer.features["n"].fillna(0).tolist() == [0, 0, 20, 0, 40]
+    assert_measured(layer, spots())

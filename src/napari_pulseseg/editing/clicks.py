@@ -142,17 +142,16 @@ def divide(
     return sheet.change(index, box, kept[parts], (new - 1 + kept.cumsum())[parts])
 
 
-def relabel(sheet: Sheet, frames: list[Index], ids: list[int], into: int | None) -> list[Change]:
-    """Give some objects another id: if it is None, that of the largest."""
-    found = {index: runs for index in frames if len((runs := sheet.runs(index, ids)).value)}
+def relabel(
+    sheet: Sheet, frames: list[Index], ids: list[int], into: int | None
+) -> tuple[list[Change], int]:
+    """Give some objects one id, and return it too. If it is None, it is that of the largest."""
+    found = {index: sheet.runs(index, ids) for index in frames}
     if into is None:
-        into = max(
-            ids, key=lambda n: sum(r.only(r.value == n).sizes_by_id().sum() for r in found.values())
-        )
-    return [
-        sheet.change_runs(index, runs.only(runs.value != into), into)
-        for index, runs in found.items()
-    ]
+        start, stop, value = map(np.concatenate, zip(*found.values(), strict=True))
+        into = max(ids, key=lambda number: (stop - start)[value == number].sum())
+    others = {index: runs.only(runs.value != into) for index, runs in found.items()}
+    return [sheet.change_runs(index, runs, into) for index, runs in others.items()], into
 
 
 def rehearse(tool: str) -> None:

@@ -13,7 +13,7 @@ from ..stacks.tracks import summarise, with_speeds
 from ..tools.measuring import measure_frames, measure_runs
 from .sheets import Sheet
 
-_MOST_ROWS = 10**6  # for ids that are far apart
+_MOST_ROWS = 200_000  # for ids that are far apart, since each edit rewrites them all
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,6 @@ def by_position(rows: pd.DataFrame, at_least: int = 0) -> pd.DataFrame:
     Hovering looks rows up by `index`, and napari's features table selects by row number.
     """
     highest = max(int(np.max(rows.index.to_numpy(), initial=0)), at_least)
-    if highest <= max(_MOST_ROWS, 2 * len(rows)):
+    if rows.index.is_unique and highest <= max(_MOST_ROWS, 2 * len(rows)):
         rows = rows.loc[rows.index >= 0].reindex(pd.RangeIndex(highest + 1))
     return rows.rename_axis("index").reset_index()

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from .compiled import Floats, Integers, kernel
+from .components import find_pieces
 from .neighbours import Lattice
 from .progress import checkpoint
+from .threads import spread
 
-_TICKS = 2**20  # pixels between two chances to cancel
+_TICKS, _BATCH = 2**20, 2**14  # pixels: between two chances to cancel, and in one queue
 
 
 def advance(labels: Integers, slowness: Floats, steps: Sequence[float]) -> Floats:
@@ -22,10 +24,20 @@ def advance(labels: Integers, slowness: Floats, steps: Sequence[float]) -> Float
     lattice.inside(owners)[:], lattice.inside(delays)[:] = labels, slowness
     times = np.where(owners, np.float32(0), np.float32(np.inf))
     lengths = np.linalg.norm(lattice.steps * steps, axis=1).astype(np.float32)
-    front = _edge(owners, delays, lattice.offsets)
-    while len(front):
-        checkpoint()
-        front = _advance(front, owners, times, delays, lattice.offsets, lengths)
+
+    def run(front: Integers) -> None:
+        while len(front):
+            checkpoint()
+            front = _advance(front, owners, times, delays, lattice.offsets, lengths)
+
+    # Fronts in separate parts never meet, and a few parts at a time fit the cache.
+    edge = _edge(owners, delays, lattice.offsets)
+    parts = find_pieces(((owners > 0) | (delays < np.inf)).reshape(lattice.padded))[0]
+    batches = (parts.sizes().cumsum() // _BATCH)[
+        parts.value[parts.stop.searchsorted(edge, "right")]
+    ]
+    order = np.argsort(batches, kind="stable")
+    spread(run, np.split(edge[order], np.flatnonzero(np.diff(batches[order])) + 1))
     labels[:] = lattice.inside(owners)
     return lattice.inside(times)
 

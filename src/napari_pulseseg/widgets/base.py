@@ -109,6 +109,7 @@ class ToolWidget(Container[Any]):
         )
         align_labels(*plain)
         align_labels(*folded)
+        align_labels(guides)
         self.min_width = 330
         self._timer = QTimer(self.native, interval=POLL_MS)
         self._timer.timeout.connect(self._poll)

@@ -46,7 +46,9 @@ def group(*widgets: Widget, **options: Any) -> Container[Any]:
 
 def align_labels(*groups: Container[Any]) -> None:
     """Give the labels of several groups one width, so that their controls form a column."""
-    controls = (c for container in groups for c in container if not isinstance(c, CheckBox))
+    controls = (
+        c for container in groups for c in container if not isinstance(c, CheckBox | PushButton)
+    )
     rows = [control.native.parent() for control in controls]
     labels = [row.layout().itemAt(0).widget() for row in rows]
 
@@ -91,7 +93,7 @@ class _Scroller(QScrollArea):
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
 
     def sizeHint(self) -> QSize:
-        return self._content.native.sizeHint()
+        return self._content.native.sizeHint().grownBy(self.contentsMargins())
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.LayoutRequest:

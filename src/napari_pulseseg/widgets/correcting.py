@@ -19,6 +19,7 @@ from .inputs import offered
 from .job import COMPILING, Background, Job, sentence
 from .keys import Shortcut
 from .ledger import Ledger, ledgers
+from .preview import Preview
 from .source import Source
 
 # Each gesture's button, key and hint.
@@ -38,6 +39,8 @@ _PATIENCE = 1.0  # seconds that a first click waits for the tool to get ready
 
 class Host(Protocol):
     """What the click tools ask of their widget."""
+
+    previewer: Preview
 
     def source(self) -> Source:
         """Return the input."""
@@ -88,7 +91,8 @@ class Corrector:
         for button in self.buttons.values():
             button.native.setChecked(False)
         if layer is not None:
-            layer.events.mode.disconnect(self.disarm)
+            for event in (layer.events.mode, layer.events.visible):
+                event.disconnect(self.disarm)
             layer.mouse_drag_callbacks.remove(self._drag)
             layer.bind_key("Space", None)
             if layer.mode == "pan_zoom":
@@ -107,13 +111,15 @@ class Corrector:
 
     def _arm(self, tool: str) -> None:
         layer = self._viewer.layers.selection.active
+        self._host.previewer.rest()
         if not (isinstance(layer, Labels) and layer in offered(self._viewer)):
             layer = self._host.labels_to_correct()
         sheet = self._sheet(source := self._host.source(), layer)
         self._viewer.layers.selection.active, layer.visible, layer.mode = layer, True, "pan_zoom"
         self._layer, self._tool, layer.mouse_pan, layer.cursor = layer, tool, False, "cross"
         layer.mouse_drag_callbacks.append(self._drag)
-        layer.events.mode.connect(self.disarm)
+        for event in (layer.events.mode, layer.events.visible):
+            event.connect(self.disarm)
         layer.bind_key("Space", _pan, overwrite=True)
         self.buttons[tool].native.setChecked(True)
         self._host.say(_TOOLS[tool][2])
@@ -164,7 +170,7 @@ class Corrector:
             self.disarm()
 
     def _drag(self, layer: Labels, event: Any) -> Iterator[None]:
-        if event.button != 1 or layer.mouse_pan or not layer.visible or "Alt" in event.modifiers:
+        if event.button != 1 or layer.mouse_pan or "Alt" in event.modifiers:
             return
         if (job := self._background.job) is not None:
             job.wait(_PATIENCE)

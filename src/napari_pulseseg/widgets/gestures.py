@@ -46,7 +46,7 @@ class Gestures:
         index, pixel = self._place(event)
         sheet = self.ledger.sheet
         if number := sheet.id_at(index, pixel):
-            (box, inside), done = clicks.extent(sheet, index, number), "Resized"
+            (box, inside), done = clicks.extent(sheet, index, number), "This is"
         else:
             sizes = self.ledger.table["diameter"]
             radius = sizes.median() / 2 / sheet.unit if len(sizes) else 0
@@ -62,7 +62,7 @@ class Gestures:
                 self._write([sheet.change(index, outline.box, now != shown, now * number)])
                 shown = now
                 yield
-        self._done(f"{done} {number}.", number)
+        self._done(f"{done} {number}: drag it right to grow it, or left to shrink it.", number)
 
     def split(self, event: Any) -> Iterator[None]:
         """Part an object between two clicks."""
@@ -95,8 +95,7 @@ class Gestures:
         frames, ids = yield from self._crossed(event, "Merging")
         if len(ids) < 2:
             raise ValueError("Drag across two labels or more to merge them.")
-        changes = clicks.relabel(self.ledger.sheet, frames, ids, None)
-        into = int(joined(changes).values[0])
+        changes, into = clicks.relabel(self.ledger.sheet, frames, ids, None)
         self._write(changes)
         self._done(f"Merged {counted(len(ids), 'label')} into {into}.", into)
 
@@ -105,19 +104,19 @@ class Gestures:
         frames, ids = yield from self._crossed(event, "Deleting")
         if not ids:
             raise ValueError("There is no label here.")
-        self._write(clicks.relabel(self.ledger.sheet, frames, ids, 0))
+        self._write(clicks.relabel(self.ledger.sheet, frames, ids, 0)[0])
         self._done(f"Deleted {ids[0] if len(ids) == 1 else counted(len(ids), 'label')}.")
 
     def _crossed(self, event: Any, doing: str) -> Any:
         """Follow a drag. Return its frame, or with Shift all of its series, and the ids met."""
-        sheet, last, ids = self.ledger.sheet, self._point(event), dict[int, None]()
-        frames: list[Index] = []
+        sheet, ids, frames = self.ledger.sheet, dict[int, None](), list[Index]()
+        here = self._point(event)
         while True:
-            here = self._point(event)
-            for point in np.linspace(last, here, int(np.abs(here - last).max()) + 2):
-                if (place := sheet.pixel_at(point)) and (number := sheet.id_at(*place)):
-                    frames, ids[number] = frames or [place[0]], None
-            last = here
+            last, here = here, self._point(event)
+            way = np.rint(np.linspace(last, here, int(np.abs(here - last).max()) + 2)).astype(int)
+            if len(way := way[((way >= 0) & (way < sheet.data.shape)).all(axis=1)]):
+                ids |= dict.fromkeys(filter(None, np.asarray(sheet.data[tuple(way.T)]).tolist()))
+                frames = frames or sheet.frames_in([slice(at, at + 1) for at in way[0]])
             if event.type == "mouse_release":
                 whole = frames and "Shift" in event.modifiers
                 return sheet.series_of(frames[0]) if whole else frames, list(ids)
@@ -154,6 +153,8 @@ class Gestures:
             self.layer.data = data.astype(np.promote_types(np.int32, f"i{2 * data.itemsize}"))
 
     def _write(self, changes: list[Change]) -> None:
+        if not any(len(change.values) for change in changes):
+            return
         self.layer.data_setitem(*(changes[0] if len(changes) == 1 else joined(changes)))
         if "C" in self.ledger.sheet.given_axes:  # napari redraws only the channel that is written
             self.layer.refresh(extent=False)

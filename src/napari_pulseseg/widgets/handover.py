@@ -40,6 +40,7 @@ class Provenance:
         if len(change.values):
             layer.data_setitem(*change, refresh=False)
             self.history.skip()
+            self.history.count += 1
             live = {id(step.atoms[0]) for step in self.history.steps}
             self._runs = {key: run for key, run in self._runs.items() if key in live}
             atom = self.history.steps[-1].atoms[0]
@@ -163,11 +164,9 @@ class _Refill:
     results: Callable[[pd.DataFrame], list[Result]]
 
     def __call__(self, table: pd.DataFrame) -> None:
-        family = records[self.labels()].family
         for result in self.results(table):
-            layer = family.get(result.suffix, lambda: None)()
-            if layer is not None and records[layer].untouched(layer):
+            if (layer := records[self.labels()].relative(result.suffix)) is not None:
                 if result.shown:
-                    list(result.fill(layer))
+                    result.fill_now(layer)
                     records[layer].note_contents(layer)
                 layer.visible = result.shown

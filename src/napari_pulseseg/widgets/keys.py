@@ -6,6 +6,7 @@ from weakref import WeakMethod
 from magicgui.widgets import PushButton
 from napari.utils.key_bindings import coerce_keybinding
 from napari.viewer import ViewerModel
+from qtpy.QtCore import Qt
 
 
 class _Shared:
@@ -32,6 +33,7 @@ class Shortcut:
         shown = f"\n{key.replace('-', '+')}" * free
         self.button = PushButton(text=text + shown, tooltip=f"<p>{tooltip}</p>")
         self.button.native.setStyleSheet("min-width: 40px; padding: 3px")
+        self.button.native.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # or Space would press it
         self.button.native.pressed.connect(self.claim)
         self.claim()
 

@@ -68,8 +68,6 @@ class LabellingWidget(ToolWidget):
         """Offer the click tools."""
         self.corrector = Corrector(self._viewer, self, self.click_tools)
         self._shortcuts += self.corrector.shortcuts.values()
-        for button in self.corrector.buttons.values():
-            button.native.clicked.connect(self.previewer.rest)
         return [self.corrector.row]
 
     def reset_choices(self, *_: Any) -> None:

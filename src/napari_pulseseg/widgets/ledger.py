@@ -74,7 +74,8 @@ class Ledger:
     def _write(self, layer: Labels, ids: Array) -> None:
         """Replace the measurements in some rows, and leave every other cell as it is."""
         annotated, old = self.annotated(layer), layer.features
-        old = old.set_index("index") if "index" in old else old
+        if key := next((name for name in ("index", "label") if name in old), None):
+            old = old.set_index(key, drop=key == "index")
         new = self._tally.features(self.table[self.table["label"].isin(ids)])
         new, stale = new.rename(columns=self._names), old.index.isin(ids)
         notes = old[stale].drop(columns=new.columns, errors="ignore")

@@ -107,9 +107,15 @@ class Preview:
         self._soon.stop()
         if self.layer is not None:
             self.layer.visible = False
-        for layer in self._hidden:
-            layer.visible = True
-        self._hidden = []
+        self._hide([])
+
+    def _hide(self, layers: list[Layer]) -> None:
+        """Hide those that are on show, and show any others that it had hidden."""
+        hidden = [layer for layer in layers if layer.visible or layer in self._hidden]
+        for layer in {*self._hidden, *hidden}:
+            if layer.visible == (layer in hidden):
+                layer.visible = layer not in hidden
+        self._hidden = hidden
 
     def _switch(self, ticked: bool) -> None:
         self.refresh()
@@ -179,15 +185,12 @@ class Preview:
         if self.layer is not None and self.layer.ndim != len(geometry["scale"]):
             self._remove_layer()
         layer = self.layer or result.create(len(geometry["scale"]))
-        list(result.fill(layer))
+        result.fill_now(layer)
         place(layer, geometry)
         layer.name, layer.editable = f"{glimpse.part.name} preview", False
         if self.layer is None:
             layer.metadata, selected = {"pulseseg": {"tool": "preview"}}, list(layers.selection)
             self.layer = self._viewer.add_layer(layer)
             layers.selection = selected  # the user may be placing seeds
-        for covered in self._covered():
-            if covered.visible:
-                covered.visible = False
-                self._hidden.append(covered)
+        self._hide(self._covered())
         self._say(glimpse.summary, False)

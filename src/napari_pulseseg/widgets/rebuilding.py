@@ -1,7 +1,5 @@
 """Making a graph again of a skeleton's Shapes layer after it was edited."""
 
-from collections import deque
-
 import numpy as np
 from napari.layers import Layer, Shapes
 
@@ -43,11 +41,13 @@ def rebuild(layer: Shapes | None, colouring: str) -> tuple[Skeleton, str]:
     notes = rows.drop(columns=skeleton.branches.columns, errors="ignore").iloc[parents]
     branches.features = branches.features.join(notes.reset_index(drop=True))
     others = graphs.nodes_result(skeleton, source), graphs.objects_result(skeleton, source, True)
-    layer.selected_data, record.memo = set(), branches.memo
-    deque(branches.fill(layer), 0)
+    layer.selected_data, record.memo, record.handmade = set(), branches.memo, True
+    branches.fill_now(layer)
     for result in others:
-        if (relative := record.family.get(result.suffix, lambda: None)()) is not None:
-            deque(result.fill(relative), 0)
+        if (relative := record.relative(result.suffix)) is not None:
+            result.fill_now(relative)
+            records[relative].note_contents(relative)
+            records[relative].handmade = True
     return skeleton, source.unit
 
 

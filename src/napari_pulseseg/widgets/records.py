@@ -22,6 +22,8 @@ class Record:
     ----------
     family
         The layers that came with it, by their results' suffixes.
+    handmade
+        Whether what we left in it came from hand work.
     memo
         What its result left for later: see `Result.memo`.
     """
@@ -29,6 +31,7 @@ class Record:
     def __init__(self, layer: Layer, origin: Layer, slot: str, memo: Any) -> None:
         self.origin, self.slot, self.memo = ref(origin), slot, memo
         self.family: dict[str, ref[Layer]] = {}
+        self.handmade = False
         self._identity = _identity(layer)
         self.note_contents(layer)
 
@@ -40,13 +43,22 @@ class Record:
         """Tell whether the user has made it their own: renamed, moved, locked or noted."""
         return bool(layer.locked) or not all(map(np.array_equal, _identity(layer), self._identity))
 
-    def untouched(self, layer: Layer) -> bool:
+    def as_left(self, layer: Layer) -> bool:
         """Tell whether nothing at all has changed, apart from the pixels of labels."""
         return (
             not self.set_aside(layer)
             and _features(layer).equals(self._features)
             and all(map(np.array_equal, _contents(layer), self._contents))
         )
+
+    def untouched(self, layer: Layer) -> bool:
+        """Tell whether a run may overwrite it."""
+        return not self.handmade and self.as_left(layer)
+
+    def relative(self, suffix: str) -> Layer | None:
+        """Return a layer that came with this one, if it is still as we left it."""
+        layer = self.family.get(suffix, lambda: None)()
+        return layer if layer is not None and records[layer].as_left(layer) else None
 
 
 def slot_for(source: Source, suffix: str) -> str:

@@ -48,6 +48,11 @@ class Result:
         """Put the result into a layer, pausing where the window may be drawn."""
         raise NotImplementedError
 
+    def fill_now(self, layer: Layer) -> None:
+        """Do so with no pause."""
+        for _ in self.fill(layer):
+            pass
+
 
 @dataclass
 class LabelsResult(Result):

@@ -45,7 +45,7 @@ class Review:
             self._say("There are no matches to review: press Run.", True)
             return
         order = np.argsort(layer.features["confidence"].to_numpy(), kind="stable")
-        chosen = np.flatnonzero(np.isin(order, list(layer.selected_data)))
+        chosen = np.flatnonzero(np.isin(order, list(layer.selected_data) * (layer is active)))
         if len(chosen) and action in ("next", "back"):
             self._show(layer, order, (chosen[0] + (1 if action == "next" else -1)) % len(order))
             return
