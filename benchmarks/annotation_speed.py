@@ -77,8 +77,8 @@ def clicks(title: str, viewer: napari.Viewer, widget: Any, keys: str) -> None:
     rng = np.random.default_rng(0)
     rows = layer.features.dropna().query("area > 100").sample(frac=1, random_state=rng)
     rows = rows[layer.data[rows["y"].astype(int), rows["x"].astype(int)] == rows["index"]]
-    centres = rows[["y", "x"]].to_numpy().reshape(-1)[:96].reshape(4, 12, 2).astype(int)
-    places = dict(zip("DSM", centres, strict=False)) | {"N": centres[0]}
+    centres = np.resize(rows[["y", "x"]].to_numpy(int), (3, 12, 2))
+    places = dict(zip("DSM", centres, strict=True)) | {"N": centres[0]}
     viewer.mouse_drag_callbacks.append(stamp)  # the viewer's callbacks come before the layer's
     for key in keys:
         hand.key(f"Shift+{key}")
@@ -88,17 +88,14 @@ def clicks(title: str, viewer: napari.Viewer, widget: Any, keys: str) -> None:
         for place in places[key]:
             viewer.scene.camera.zoom, viewer.scene.camera.center = 3, place
             marks.clear()
+            before = layer.features
             if key == "S" and "add" in widget.click_tools:
                 hand.click(layer, place - 2)
             hand.drag(layer, place, *[np.clip(place + 60, 0, 4095)] * (key == "M"))
-            seconds.append(sum(marks[1::2]) - sum(marks[::2]))
+            if layer.features is not before:  # or it had nothing to do
+                seconds.append(sum(marks[1::2]) - sum(marks[::2]))
         layer.mouse_drag_callbacks.remove(stamp)
         report(f"{TOOLS[key]}, {title}", seconds)
-    widget.settings["sensitivity" if "add" in widget.click_tools else "detail"].value = 0.45
-    start = time.perf_counter()
-    widget.run.native.click()
-    wait(lambda: widget.run.enabled)
-    print(f"A second run took {time.perf_counter() - start:.1f} s. {widget.status.value}")
     viewer.close()
 
 
@@ -119,6 +116,8 @@ def main() -> None:
     previews("a skeleton", *skeleton, detail=sliding)
     clicks("objects", *opened(OBJECTS, tiled(nuclei, large)), "DNSM")
     clicks("regions", *opened(REGIONS, tiled(tissue, large)), "DSM")
+    squares = np.kron(np.random.default_rng(0).permutation(16).reshape(4, 4), np.ones(small, "u1"))
+    clicks("regions of 1024²", *opened(REGIONS, squares.astype(np.uint8) * 16), "D")
 
 
 if __name__ == "__main__":

@@ -31,10 +31,15 @@ def capture(viewer: napari.Viewer, widget: ToolWidget, name: str) -> None:
     widget.run.native.click()
     while not widget.run.enabled:
         breathe(0.05)
+    save(viewer, name)
+    print(f"{name}: {widget.status.value}")
+
+
+def save(viewer: napari.Viewer, name: str) -> None:
+    """Save the window, once it is drawn."""
     breathe(1)
     picture = viewer.screenshot(canvas_only=False, flash=False)[..., :3]
     iio.imwrite(IMAGES / f"{name}.jpg", picture, quality=85)
-    print(f"{name}: {widget.status.value}")
 
 
 def main() -> None:

@@ -42,7 +42,10 @@ def test_verdicts_and_points_moved_added_or_deleted_survive(viewer, hand, matche
     hand.key("W")
     rejected = layer.data[1].copy()
     layer.remove([0])
+    hand.key("K")
+    hand.key("P")
     layer.add((2, 80, 10))
+    assert np.isnan(layer.features["confidence"].iloc[-1])
     widget.settings["count"].value = 2
     for _ in range(2):
         assert run(widget) is layer
@@ -75,6 +78,7 @@ def test_deleted_and_drawn_branches_become_one_graph(viewer, dock, run, hand):
     rebuilt(widget)
     assert shapes.features["kind"].tolist() == ["end-end"]
     assert shapes.features["length"][0] == pytest.approx(lengths.sum() / 2, rel=0.03)
+    shapes.selected_data = {0}
     hand.key("L")
     hand.drag(image, (52, 70), (65, 70), (80, 70))
     rebuilt(widget)

@@ -98,7 +98,8 @@ class Judgements:
         settled = before.only(~before.among(now) | before.among(kept))
         if not (count := len(kept.points) + int((~before.among(now)).sum())):
             return found
-        found, self.kept = found.only(~_near(found, kept.plus(settled), planar)), count
+        waiting = found.among(now) & ~found.among(kept)  # however near, it was not the one meant
+        found, self.kept = found.only(waiting | ~_near(found, kept.plus(settled), planar)), count
         self.baseline, revised = settled.plus(found), kept.plus(found)
         if "verdict" in revised.table:
             revised.table["verdict"] = verdicts(revised.table)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from napari.layers import Image, Labels, Layer, Shapes, Tracks, Vectors
+from napari.layers import Image, Labels, Layer, Points, Shapes, Tracks, Vectors
 from napari.utils.colormaps import ensure_colormap
 
 from ..imaging.compiled import Array, Floats
@@ -42,7 +42,9 @@ class Result:
 
     def create(self, ndim: int) -> Layer:
         """Return a layer to fill."""
-        return self.kind(ndim=ndim, blending="translucent" + "_no_depth" * self.in_front)
+        layer = self.kind(ndim=ndim, blending="translucent" + "_no_depth" * self.in_front)
+        layer.events.mode.connect(_draw_afresh)
+        return layer
 
     def fill(self, layer: Layer) -> Iterator[None]:
         """Put the result into a layer, pausing where the window may be drawn."""
@@ -199,7 +201,7 @@ class SegmentsResult(Result):
 
     def fill(self, layer: Layer) -> Iterator[None]:
         """Put the result into a layer."""
-        layer.vector_style, layer.edge_width = "line", self.line_width
+        layer.vector_style, layer.edge_width, layer.opacity = "line", self.line_width, 1.0
         layer.data = self._vectors.reshape(-1, 2, layer.ndim)
         yield
         layer.features = self.features
@@ -210,6 +212,20 @@ class SegmentsResult(Result):
 
 def set_features(layer: Layer, features: pd.DataFrame) -> None:
     """Set features so that what is drawn by hand doesn't inherit the last row's measurements."""
-    unknown: dict[str, Any] = {"f": np.nan, "i": -1, "u": 0}
     layer.features = features
-    layer.feature_defaults = {name: unknown.get(t.kind, "") for name, t in features.dtypes.items()}
+    _blank_defaults(layer)
+
+
+def _blank_defaults(layer: Layer) -> None:
+    unknown: dict[str, Any] = {"f": np.nan, "i": -1, "u": 0, "b": False}
+    types = layer.features.dtypes.items()
+    layer.feature_defaults = {name: unknown.get(kind.kind, "") for name, kind in types}
+
+
+def _draw_afresh(event: Any) -> None:
+    """Nor those of the last selection, which napari makes the defaults."""
+    if (layer := event.source).mode.startswith("add"):
+        layer.selected_data = set()
+        _blank_defaults(layer)
+        if isinstance(layer, Points):
+            layer.current_symbol, layer.current_border_color = "disc", "white"
