@@ -10,7 +10,7 @@ from qtpy.QtCore import Qt
 from qtpy.QtTest import QTest
 
 import napari_pulseseg as ps
-from hands import SHIFT
+from hands import LEFT, PLAIN, SHIFT
 from scenes import CENTRES, movie, spots
 
 PLACED = {"scale": (0.5, 0.5), "translate": (10, -4), "rotate": 20}
@@ -232,7 +232,8 @@ def test_the_features_table_selects_the_right_object(viewer, dock, run, hand, ar
     layer.paint((60, 5), 9)
     run(widget)
     for row, centre in ((3, CENTRES[2]), (9, (60, 5))):
-        table.selectRow(row)
+        table.scrollTo(cell := table.model().index(row, 1))
+        QTest.mouseClick(table.viewport(), LEFT, PLAIN, table.visualRect(cell).center())
         assert layer.selected_label == layer.data[centre]
         assert layer.features["area"][row] == np.count_nonzero(layer.data == layer.selected_label)
 
@@ -245,3 +246,15 @@ def test_a_table_from_regionprops_is_matched_by_its_label_column(viewer, dock, a
     arm(dock("objects"), "D")
     assert layer.features["n"].fillna(0).tolist() == [0, 0, 20, 0, 40]
     assert_measured(layer, spots())
+
+
+def test_only_one_widgets_tool_is_armed_and_only_along_the_results_axes(viewer, dock, run, hand):
+    viewer.add_image(np.stack([spots()] * 5))
+    first, second = dock("objects"), dock("regions")
+    layer = run(first)
+    second.axes.value = "ZYX"
+    for widget in (first, second):
+        widget.corrector.buttons["delete"].native.click()
+    hand.click(layer, CENTRES[0])
+    assert "axes TYX" in second.status.value
+    assert len(np.unique(layer.data)) == 21

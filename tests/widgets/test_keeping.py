@@ -5,7 +5,8 @@ import pytest
 from qtpy.QtWidgets import QApplication
 
 import napari_pulseseg as ps
-from scenes import clouds, cross, spots
+from napari_pulseseg.widgets.results import PictureResult
+from scenes import clouds, cross, movie, spots
 
 
 def test_an_untouched_result_is_replaced_and_keeps_its_looks(viewer, dock, run):
@@ -174,3 +175,18 @@ def test_other_inputs_channels_and_tools_have_their_own_results(viewer, dock, ru
     widget.channel.value = 1
     made += [run(widget), run(dock("regions"), images[1])]
     assert list(viewer.layers) == images + made
+
+
+def test_an_edit_between_two_layers_of_one_run_is_kept(viewer, dock, run, monkeypatch):
+    viewer.add_image(movie())
+    run(widget := dock("motion"))
+    labels, fill = viewer.layers[1], PictureResult.fill
+
+    def fill_and_paint(result, layer):
+        yield from fill(result, layer)
+        labels.paint((0, 5, 70), 9)
+
+    monkeypatch.setattr(PictureResult, "fill", fill_and_paint)
+    widget.masked.value = True
+    run(widget)
+    assert labels.data[0, 5, 70] == 9

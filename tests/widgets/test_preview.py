@@ -176,3 +176,17 @@ def test_matches_are_previewed_while_the_template_is_drawn(viewer, dock, settled
     assert np.allclose(layer.data_to_world(layer.data[0]), (2, 35, 45), atol=0.2)
     shapes.data = [shapes.data[0] + 10]
     assert np.allclose(settled(widget).data[0, 1:], (45, 55), atol=0.2)
+
+
+def test_of_a_very_wide_view_the_middle_is_previewed_once(
+    viewer, dock, settled, monkeypatch, qtbot
+):
+    monkeypatch.setattr(previews, "LOCAL_FRAME", 100)
+    monkeypatch.setattr(previews, "_MOST_SIDE", 20)
+    viewer.add_image(spots())
+    layer = settled(dock("objects"))
+    shown = layer.data
+    qtbot.wait(200)
+    assert layer.data is shown
+    assert shown.shape[1] < 60
+    assert layer.translate[1] + shown.shape[1] / 2 == pytest.approx(40, abs=1)

@@ -115,6 +115,9 @@ class Corrector:
         if not (isinstance(layer, Labels) and layer in offered(self._viewer)):
             layer = self._host.labels_to_correct()
         sheet = self._sheet(source := self._host.source(), layer)
+        for callback in list(layer.mouse_drag_callbacks):  # another widget's
+            if isinstance(other := getattr(callback, "__self__", None), Corrector):
+                other.disarm()
         self._viewer.layers.selection.active, layer.visible, layer.mode = layer, True, "pan_zoom"
         self._layer, self._tool, layer.mouse_pan, layer.cursor = layer, tool, False, "cross"
         layer.mouse_drag_callbacks.append(self._drag)
@@ -184,9 +187,11 @@ class Corrector:
     def _current(self, layer: Labels) -> Gestures:
         """Return the gestures for the widget as it is now."""
         host, source = self._host, self._host.source()
-        self._sheet(source, layer)
+        sheet = self._sheet(source, layer)
         if (ledger := ledgers.get(layer)) is None:
             raise ValueError(f"{layer.name} has another shape by now: pick the tool again.")
+        if sheet.axes != (axes := ledger.sheet.axes):
+            raise ValueError(f"{layer.name} is measured along the axes {axes}: set Axes to those.")
         ledger.history.catch_up()
         first = self._gestures.first if self._gestures else None
         options = functools.partial(host.click_options, source)

@@ -131,7 +131,7 @@ class CorrectedResult(LabelsResult):
         ledger = ledgers.get(layer)
         annotated = ledger is None or ledger.annotated(layer)
         followed = layer is self.handover.layer and self.handover.lossless
-        return followed and not (annotated or record.set_aside(layer))
+        return followed and not (annotated or record.set_aside(layer) or self.handover.stale)
 
     def fill(self, layer: Layer) -> Iterator[None]:
         """Put the result into a layer in one go, so that no stroke can come between."""

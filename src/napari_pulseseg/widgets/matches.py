@@ -133,7 +133,7 @@ class MatchesResult(Result):
     def may_replace(self, layer: Layer, record: Record) -> bool:
         """Tell whether all that the user did to a layer is in this result too."""
         if layer is self.judgements.layer and self.judgements.kept:
-            return not record.set_aside(layer)
+            return not (record.set_aside(layer) or self.judgements.stale)
         now, left = Matches.of(layer), record.memo  # an untouched one may hold earlier corrections
         plain = len(now.points) == len(left.points) and (verdicts(now.table) == "").all()
         return bool(record.untouched(layer) and plain and now.among(left).all())

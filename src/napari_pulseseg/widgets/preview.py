@@ -40,7 +40,7 @@ def view_of(viewer: ViewerModel, layer: Layer, source: Source) -> View:
     """Return the frame on show, and the box of it that the canvas covers."""
     stack, shown = source.stack(), viewer.dims.displayed
     corners = itertools.product(*((0, n) for n in viewer.canvas.viewbox_size(viewer.layers)))
-    worlds = [viewer.dims.point, *map(viewer.canvas_to_world, corners)]
+    worlds = map(viewer.canvas_to_world, corners)
     places = np.array([source.from_full_size(in_view(viewer, layer, world)) for world in worlds])
     places = np.transpose(source.without_channel(places.T))
     ends = np.rint([places.min(axis=0), places.max(axis=0)]).clip(0, np.subtract(stack.shape, 1))
