@@ -9,6 +9,7 @@ from scipy import ndimage as ndi
 
 import napari_pulseseg as ps
 from napari_pulseseg.editing import previews
+from napari_pulseseg.widgets import regions, skeletons
 from scenes import clouds, cross, movie, same_partition, spots
 
 
@@ -190,3 +191,17 @@ def test_of_a_very_wide_view_the_middle_is_previewed_once(
     assert layer.data is shown
     assert shown.shape[1] < 60
     assert layer.translate[1] + shown.shape[1] / 2 == pytest.approx(40, abs=1)
+
+
+@pytest.mark.parametrize("tool", ["regions", "skeleton"])
+def test_a_huge_frames_hierarchy_is_built_around_the_view(viewer, dock, settled, monkeypatch, tool):
+    for name in ("WHOLE_FRAME", "LOCAL_FRAME", "MARGIN"):
+        for module in (regions, skeletons):
+            monkeypatch.setattr(module, name, 10, raising=False)
+    viewer.add_image(np.tile(cross() * 99, (4, 4)) + clouds((400, 400), grain=0.3) / 9)
+    viewer.scene.camera.zoom, viewer.scene.camera.center = 9, (250, 150)
+    layer = settled(dock(tool))
+    low, high = layer.extent.world
+    assert np.allclose((low + high) / 2, (250, 150), atol=2)
+    assert (high - low).max() < 120
+    assert (layer.data.max() if tool == "regions" else layer.features["branch"].nunique()) > 1
