@@ -11,9 +11,9 @@ from ..imaging.basins import basins
 from ..imaging.compiled import Floats, Mask
 from ..imaging.distance import distance
 from ..imaging.fronts import advance
-from ..imaging.grid import Box, Grid, holds, relative, shifted, sides, widened
+from ..imaging.grid import Box, Grid, around, holds, relative, shifted, sides, widened
 from ..imaging.resampling import blur, fill_missing
-from ..imaging.runs import Runs, find_runs
+from ..imaging.runs import Runs, find_runs, sizes_by_id
 from ..legion.hierarchy import Hierarchy, build
 from ..pcnn import seeding
 from ..pcnn.selection import Limits
@@ -46,7 +46,7 @@ def pulse(
 
     Only a window is read, whose size follows the `radius` of the objects so far.
     """
-    finder, spot = Finder({**options, "mask": None, "seeds": None}), _around(pixel)
+    finder, spot = Finder({**options, "mask": None, "seeds": None}), around(pixel)
     whole, given = finder.stack.grid, finder.given
     settings = replace(finder.settings, limits=Limits(None, None, False))
     reach = max(_WINDOW[whole.ndim], _WINDOW_RADII * (given.radius or radius))
@@ -106,7 +106,7 @@ def split(
     light = 0.1 + _likeness(image, index, box, inside)
     height = (blur(depth, grid.pixels(0.1 * radius)) * light**0.3 * inside).astype(np.float32)
     basins(height, grid.steps, slopes := np.zeros(inside.shape, np.int32))
-    places, parts = [relative(_around(click), box) for click in clicks], np.zeros_like(slopes)
+    places, parts = [relative(around(click), box) for click in clicks], np.zeros_like(slopes)
     under = [slopes[place].item() for place in places]
     for number, place in enumerate(places, 1):
         if under[0] != under[1]:  # from the summits, the waves meet in a neck wherever one clicks
@@ -131,10 +131,10 @@ def divide(
         levels, window = build(frame, grid, "edges", None), grid.box
     else:
         window = box
-    parts = levels.parts(window, inside, relative(_around(pixel), box))
+    parts = levels.parts(window, inside, relative(around(pixel), box))
     sizes = find_runs(parts).sizes()
     kept = sizes >= _SLIVER * sizes.sum()
-    kept[[0, parts[relative(_around(pixel), box)].item(), sizes.argmax()]] = False, True, True
+    kept[[0, parts[relative(around(pixel), box)].item(), sizes.argmax()]] = False, True, True
     absorb(parts, inside & ~kept[parts], sheet.grid.steps)
     kept[[0, sizes.argmax()]] = False
     if not kept.any():
@@ -148,8 +148,7 @@ def relabel(
     """Give some objects one id, and return it too. If it is None, it is that of the largest."""
     found = {index: sheet.runs(index, ids) for index in frames}
     if into is None:
-        start, stop, value = map(np.concatenate, zip(*found.values(), strict=True))
-        into = max(ids, key=lambda number: (stop - start)[value == number].sum())
+        into = int(sizes_by_id(found.values()).reindex(ids).idxmax())
     others = {index: runs.only(runs.value != into) for index, runs in found.items()}
     return [sheet.change_runs(index, runs, into) for index, runs in others.items()], into
 
@@ -168,10 +167,6 @@ def rehearse(tool: str) -> None:
     if tool == "divide":
         divide(image, None, sheet, (), (0, 24, 24), 2)
     measure(sheet.data, picture)
-
-
-def _around(pixel: Pixel) -> Box:
-    return tuple(slice(at, at + 1) for at in pixel)
 
 
 def _likeness(image: Stack, index: Index, box: Box, inside: Mask) -> Floats:

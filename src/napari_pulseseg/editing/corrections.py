@@ -14,7 +14,7 @@ from ..imaging.components import label
 from ..imaging.distance import distance
 from ..imaging.fronts import advance
 from ..imaging.grid import Box, widened
-from ..imaging.runs import Runs, find_runs, paint
+from ..imaging.runs import Runs, find_runs, paint, sizes_by_id
 from ..imaging.threads import spread
 from ..stacks.stack import Index
 from .sheets import Sheet
@@ -157,13 +157,8 @@ def _shared(volume: Integers, earlier: Integers) -> pd.DataFrame:
 
 def _inherited(pairs: pd.DataFrame, new: list[Runs], old: list[Runs], count: int) -> Integers:
     """Return the old id of each object that is mostly the same as before, and 0 for the others."""
-
-    def sizes(frames: list[Runs]) -> pd.Series:
-        start, stop, value = map(np.concatenate, zip(*frames, strict=True))
-        return pd.Series(stop - start).groupby(value).sum()
-
     pairs = pairs.groupby(["new", "old"], as_index=False).sum()
-    together = pairs["new"].map(sizes(new)) + pairs["old"].map(sizes(old))
+    together = pairs["new"].map(sizes_by_id(new)) + pairs["old"].map(sizes_by_id(old))
     same, ids = pairs[3 * pairs["size"] > together], np.zeros(count, np.int64)  # an IoU over ½
     ids[same["new"]] = same["old"]
     return ids

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..imaging.compiled import Array, Integers, Mask
-from ..imaging.grid import Box
+from ..imaging.grid import Box, around
 from ..imaging.runs import Runs, find_runs
 from ..stacks.stack import Index, Stack
 
@@ -53,7 +53,7 @@ class Sheet(Stack):
 
     def id_at(self, index: Index, pixel: Pixel) -> int:
         """Return a pixel's label."""
-        return int(self.volume(index, tuple(slice(at, at + 1) for at in pixel)).item())
+        return int(self.volume(index, around(pixel)).item())
 
     def frames_in(self, spans: Sequence[slice]) -> list[Index]:
         """Return the frames that a box of the array reaches."""

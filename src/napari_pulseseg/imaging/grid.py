@@ -1,7 +1,7 @@
 """Turning a length into pixels along each axis of a volume whose voxels need not be cubes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,11 @@ from .compiled import Floats
 from .resampling import Factors
 
 Box = tuple[slice, ...]  # a part of a volume: each axis's start and stop
+
+
+def around(pixel: Iterable[int]) -> Box:
+    """Return the box of one pixel."""
+    return tuple(slice(at, at + 1) for at in pixel)
 
 
 def sides(box: Box) -> tuple[int, ...]:

@@ -1,8 +1,10 @@
 """Label images as runs of equal pixels along X, so that work skips the background."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from .compiled import Array, Floats, Integers, Mask, kernel
 from .threads import bands, spread
@@ -22,12 +24,6 @@ class Runs(NamedTuple):
     def sizes(self) -> Floats:
         """Return the number of pixels with each value from 0 up, for values that are small ids."""
         return np.bincount(self.value, self.stop - self.start, 1).astype(float, copy=False)
-
-    def sizes_by_id(self) -> Floats:
-        """Return the number of pixels with each value that occurs, in rising order of value."""
-        return self._replace(value=np.unique(self.value, return_inverse=True)[1]).sizes()[
-            : len(self.value)
-        ]
 
     def pixels(self) -> tuple[Integers, Array]:
         """Return the flat index of each of their pixels, and its value."""
@@ -76,6 +72,12 @@ def find_runs(volume: Array) -> Runs:
 
     parts = spread(in_band, bands(len(rows), width))
     return Runs(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+
+
+def sizes_by_id(frames: Iterable[Runs]) -> pd.Series:
+    """Return the number of pixels with each value that occurs, however large."""
+    start, stop, value = map(np.concatenate, zip(*frames, strict=True))
+    return pd.Series(stop - start).groupby(value).sum()
 
 
 def polygon_runs(vertices: Floats, shape: tuple[int, ...]) -> Runs:

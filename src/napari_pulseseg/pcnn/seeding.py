@@ -11,7 +11,7 @@ from ..imaging.fronts import advance
 from ..imaging.grid import Grid
 from ..imaging.progress import share
 from ..imaging.resampling import blur, shrink
-from ..imaging.runs import Runs, find_runs, paint
+from ..imaging.runs import Runs, find_runs, paint, sizes_by_id
 from . import capture, estimating, selection
 from .automatic import Settings, relief
 from .estimates import THIN, Estimates, Given
@@ -46,7 +46,7 @@ def _advised(
     given: Given, e: Estimates, grid: Grid, greys: list[Grey], seeds: list[Runs], points: bool
 ) -> Given:
     """Add what seeds say against an estimate: points of its polarity, and labels of its size."""
-    sizes = np.concatenate([runs.sizes_by_id() for runs in seeds])
+    sizes = np.concatenate([sizes_by_id([runs]) for runs in seeds])
     if len(sizes) and not points and given.radius is None:
         radius = float(np.median(grid.radius(sizes)))
         return replace(given, radius=_CELL * radius) if e.radius < radius else given

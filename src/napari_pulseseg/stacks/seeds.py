@@ -39,7 +39,7 @@ class Seeds:
             rows = np.flatnonzero((self._frames == index[: self._frames.shape[1]]).all(axis=1))
             pixels, firsts = np.unique(self._pixels[rows], return_index=True)
             return Runs(pixels, pixels + 1, rows[firsts] + 1)
-        runs = labelled_runs(self._image.read(index if self._image.frame_columns else ()), "seeds")
+        runs = labelled_runs(self._image.read(index), "seeds")
         if ((runs.value < 0) | (runs.value > _HIGHEST)).any():
             raise ValueError(f"seeds must have ids from 1 to {_HIGHEST:,}, and 0 elsewhere.")
         return runs._replace(value=runs.value.astype(np.int64))

@@ -109,10 +109,10 @@ class Stack:
         return Frame(frame.pixels, area if frame.area is None else area & frame.area, self.rgb)
 
     def read_apart(self, index: Index, box: Box | None = None) -> tuple[Frame, Mask | None]:
-        """Load one frame whole, and the mask beside it."""
-        pixels, known, area = self._reader(index, box), None, None
+        """Load one frame whole, and the mask beside it. A lone image serves for any frame."""
+        pixels, known, area = self._reader(index if self._frame_dims else (), box), None, None
         if self._mask is not None:
-            drawn = self._mask.read(index if self._mask.frame_columns else (), box).pixels[0]
+            drawn = self._mask.read(index, box).pixels[0]
             area = (drawn != 0) & np.isfinite(drawn)
         if np.ma.isMaskedArray(pixels):
             pixels, known = np.asarray(pixels), np.asarray(~np.ma.getmaskarray(pixels).any(axis=0))

@@ -113,7 +113,7 @@ class _Trials:
         drawn, found = stack.beside(examples, "examples"), dict[Index, list[Example]]()
         most = _MOST_EXAMPLES * max(1, 8 * (stack.grid.size <= _FEW_PIXELS))
         for index in stack.frames if drawn.frame_columns else stack.frames[:1]:
-            runs = labelled_runs(drawn.read(index if drawn.frame_columns else ()), "examples")
+            runs = labelled_runs(drawn.read(index), "examples")
             if some := find_examples(runs, stack.volume_shape, most):
                 found[index] = some
         if not found:

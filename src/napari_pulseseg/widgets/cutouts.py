@@ -9,7 +9,7 @@ from skimage.measure import grid_points_in_poly
 from ..imaging.compiled import Array, Floats
 from ..stacks.memory import require_memory
 from .guessing import guess_axes
-from .source import Source, to_world, unit_gain
+from .source import Source, unit_gain
 
 CLOSED = ("rectangle", "ellipse", "polygon")
 
@@ -67,7 +67,7 @@ class Cutouts:
             return
         for kind, vertices in zip(shapes.shape_type, shapes.data, strict=True):
             if kind in CLOSED:
-                points = _in_image(vertices, shapes, image, view)
+                points = own.carried(vertices, shapes, view)
                 self.items.append(self._cutout(kind, points[:, own.planar], points[0]))
         if not self.items:
             raise ValueError(
@@ -114,13 +114,3 @@ def _only_one_has_lengths(first: Source, second: Source) -> bool:
     """Tell whether one layer is calibrated and the other not at all, as a saved crop often is."""
     bare = [it.unit == "px" and it.planar_spacing == (1, 1) for it in (first, second)]
     return any(bare) and first.unit != second.unit
-
-
-def _in_image(vertices: Floats, shapes: Shapes, image: Image, view: Floats) -> Floats:
-    """Return a shape's vertices in an image's pixels; on axes that it lacks, at the view's."""
-    world = np.column_stack([vertices, np.ones(len(vertices))]) @ to_world(shapes).T
-    points = np.tile(to_world(image) @ [*view, 1], (len(vertices), 1))
-    for back in range(1, min(shapes.ndim, image.ndim) + 1):
-        gain = unit_gain(shapes.units[-back], image.units[-back])
-        points[:, -1 - back] = gain * world[:, -1 - back]
-    return np.asarray(np.linalg.solve(to_world(image), points.T).T[:, :-1])

@@ -11,6 +11,7 @@ from napari.layers import Labels
 from ..editing import clicks
 from ..editing.sheets import Change, Pixel, joined
 from ..imaging.compiled import Floats
+from ..imaging.grid import around
 from ..legion.hierarchy import Hierarchy
 from ..stacks.stack import Index, Stack
 from .controls import counted
@@ -116,7 +117,7 @@ class Gestures:
             way = np.rint(np.linspace(last, here, int(np.abs(here - last).max()) + 2)).astype(int)
             if len(way := way[((way >= 0) & (way < sheet.data.shape)).all(axis=1)]):
                 ids |= dict.fromkeys(filter(None, np.asarray(sheet.data[tuple(way.T)]).tolist()))
-                frames = frames or sheet.frames_in([slice(at, at + 1) for at in way[0]])
+                frames = frames or sheet.frames_in(around(way[0]))
             if event.type == "mouse_release":
                 whole = frames and "Shift" in event.modifiers
                 return sheet.series_of(frames[0]) if whole else frames, list(ids)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from napari.layers import Labels, Layer, Points, Shapes
+from napari.layers import Labels, Points, Shapes
 from scipy import ndimage as ndi
 from skimage.measure import points_in_poly
 
@@ -13,6 +13,7 @@ from ..imaging.compiled import Array, Floats, Mask
 from ..imaging.runs import paint, polygon_runs
 from ..stacks.memory import require_memory
 from .cutouts import CLOSED, outline_of
+from .matches import verdicts
 from .source import Source, levels
 
 
@@ -78,26 +79,17 @@ def seeds_on(source: Source, layer: Labels | Points, view: Floats) -> Lazy:
     """Return a layer as seeds. Matches that were rejected are none."""
     if isinstance(layer, Labels):
         return labels_on(source, layer)
-    rejected = layer.features.get("verdict", np.full(len(layer.data), "")) == "rejected"
-    points = _carried(layer.data[~np.asarray(rejected)], layer, source, view)
+    points = source.carried(layer.data[verdicts(layer.features) != "rejected"], layer, view)
     axes = source.axes[: len(view)]
     everywhere = set(axes[-layer.ndim :]) == set(axes) & set("ZYX")  # as napari shows them
     points = points[:, [d for d, a in enumerate(axes) if (a in "ZYX" if everywhere else a != "C")]]
     return Lazy(points.shape, float, lambda: points)
 
 
-def _carried(points: Floats, layer: Layer, source: Source, view: Floats) -> Floats:
-    """Return a layer's coordinates in the input's pixels; on axes that it lacks, the view's."""
-    matrix, carried = source.from_layer(layer), np.tile(view, (len(points), 1))
-    shared = np.s_[:, 1 - len(matrix) :]
-    carried[shared] = points[shared] @ matrix[:-1, :-1].T + matrix[:-1, -1]
-    return carried
-
-
 def _polygons(source: Source, layer: Shapes, view: Floats) -> tuple[list[Floats], Array]:
     """Return the closed shapes in the input's plane, and where each lies along its other axes."""
     kinds = zip(layer.shape_type, layer.data, strict=True)
-    found = [_carried(outline_of(k, v), layer, source, view) for k, v in kinds if k in CLOSED]
+    found = [source.carried(outline_of(k, v), layer, view) for k, v in kinds if k in CLOSED]
     if not found:
         raise ValueError(f"There is no area: draw a rectangle, ellipse or polygon in {layer.name}.")
     places = np.rint([vertices[0] for vertices in found]).astype(int)

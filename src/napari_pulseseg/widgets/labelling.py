@@ -151,10 +151,8 @@ class LabellingWidget(ToolWidget):
                     volume, earlier.sheet, earlier.baseline, view.frame, box, kind
                 )
             part = source.part(source.spans(view.frame, box))
-            labels = source.stack().restore_frame(volume).reshape(part.result_shape)
-            result = LabelsResult(
-                "", pd.DataFrame(), part.placed_labels(np.ascontiguousarray(labels))
-            )
+            labels = part.placed_labels(part.stack().restore(volume))
+            result = LabelsResult("", pd.DataFrame(), labels)
             count = len(np.unique(find_runs(volume).value))
             return Glimpse(result, part, box, f"Preview: {counted(count, self.noun)} here.")
 

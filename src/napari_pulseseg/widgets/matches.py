@@ -56,7 +56,8 @@ class Matches(NamedTuple):
 def verdicts(table: pd.DataFrame) -> Array:
     """Return each row's verdict; an empty one is none."""
     return np.asarray(
-        table["verdict"].fillna("") if "verdict" in table else [""] * len(table), object
+        table["verdict"].astype(object).fillna("") if "verdict" in table else [""] * len(table),
+        object,
     )
 
 

@@ -17,6 +17,7 @@ from ..editing.tallies import Tally
 from ..imaging.compiled import Array
 from ..imaging.grid import Box
 from ..stacks.memory import require_memory
+from ..stacks.stack import Stack
 from ..tools import motion, published_motion
 from .base import Outcome, Work
 from .controls import counted, estimates_in_words
@@ -89,9 +90,8 @@ class MotionWidget(LabellingWidget):
         self, source: Source, keywords: dict[str, Any], view: View, memo: Memo
     ) -> Callable[[], tuple[Box, Array]]:
         """Follow the frames around the one in view."""
-        stack, tool, automatic = source.stack(), self.tool, self.model.value == "automatic"
-        if "T" not in stack.axes:
-            raise ValueError(f'Motion needs a time stack, but axes "{source.axes}" has no T.')
+        stack = Stack(source.data, source.axes, content="movie")
+        tool, automatic = self.tool, self.model.value == "automatic"
         times, spans = (
             previews.stretch(stack, view.frame),
             list(source.spans(view.frame, stack.grid.box)),

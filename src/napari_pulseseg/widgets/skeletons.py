@@ -14,7 +14,6 @@ from napari.viewer import ViewerModel
 from ..editing import previews
 from ..editing.previews import MARGIN, WHOLE_FRAME, Memo, View
 from ..imaging.compiled import Array
-from ..imaging.grid import sides
 from ..imaging.progress import checkpoint
 from ..imaging.threads import bands
 from ..skeleton.result import Skeleton
@@ -120,11 +119,7 @@ class SkeletonWidget(LiveWidget):
                         "channel": None,
                         "mask": None,
                     }
-                    labels = (
-                        source.stack()
-                        .restore_frame(found)
-                        .reshape(sides(source.without_channel(spans)))
-                    )
+                    labels = source.part(spans).stack().restore(found)
                     return _build(True, labels, **settings | own)[0]
             return cast(
                 "Callable[..., Skeleton]",

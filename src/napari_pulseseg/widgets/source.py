@@ -131,9 +131,10 @@ class Source:
         return tuple(key)
 
     def part(self, spans: Box) -> "Source":
-        """Return some slices of the input as one, which lies where they do. It may read them."""
+        """Return a blank input of some slices' shape and place, to lay results on."""
         part, corner = copy.copy(self), [span.start for span in spans]
-        part.data, part.shape = self.data[spans], sides(spans)
+        part.shape = sides(spans)
+        part.data = np.broadcast_to(False, part.shape + self.data.shape[len(spans) :])
         part.geometry = _moved(self.geometry, corner[self._dims[0] :])
         part.full_geometry = _moved(self.full_geometry, corner)
         return part
@@ -177,6 +178,13 @@ class Source:
         gains = map(unit_gain, layer.units[-shared:], self._units[-shared:])
         world = np.diag([*gains, 1]) @ to_world(layer)[last]
         return np.asarray(np.linalg.solve(self._from_level[last], world))
+
+    def carried(self, points: Floats, layer: Layer, view: Floats) -> Floats:
+        """Return a layer's coordinates in the input's pixels; on axes that it lacks, the view's."""
+        matrix, carried = self.from_layer(layer), np.tile(view, (len(points), 1))
+        shared = np.s_[:, 1 - len(matrix) :]
+        carried[shared] = points[shared] @ matrix[:-1, :-1].T + matrix[:-1, -1]
+        return carried
 
     def axes_of(self, labels: Layer) -> str | None:
         """Return the axes of a Labels layer, if it covers the input pixel for pixel."""
