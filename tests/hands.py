@@ -3,7 +3,7 @@
 import time
 
 import numpy as np
-from qtpy.QtCore import QEvent, QPointF, Qt
+from qtpy.QtCore import QEvent, QPoint, QPointF, Qt
 from qtpy.QtGui import QKeySequence, QMouseEvent
 from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QApplication
@@ -45,6 +45,11 @@ class Hand:
         QApplication.processEvents()
 
     click = drag
+
+    @staticmethod
+    def press(control):
+        """Click a widget's button, or the box of a check box."""
+        QTest.mouseClick(control.native, LEFT, PLAIN, QPoint(8, control.native.height() // 2))
 
     def pause(self):
         time.sleep(0.02)  # or vispy drops a move

@@ -92,15 +92,15 @@ def test_cells_keep_the_ids_of_their_corrected_nuclei(viewer, dock, run):
     assert cells.features["area"].notna().tolist() == [False, True, False, True, True]
 
 
-def test_tuning_fills_the_controls(viewer, dock, run, qtbot):
+def test_tuning_fills_the_controls(viewer, dock, run, qtbot, hand):
     image, dots, places = speckled()
     viewer.add_image(image, scale=(0.5, 0.5))
     widget = dock("objects")
-    widget.tune.native.click()
+    hand.press(widget.tune)
     assert "no examples" in widget.status.value
     examples = dots * (np.arange(120) < 60) * 1
     widget.examples.value = viewer.add_labels(examples, scale=(0.5, 0.5))
-    widget.tune.native.click()
+    hand.press(widget.tune)
     qtbot.waitUntil(lambda: widget.run.enabled, timeout=180_000)
     assert widget.status.value.startswith("Tuned to 3 examples")
     layer = run(widget)
@@ -109,9 +109,9 @@ def test_tuning_fills_the_controls(viewer, dock, run, qtbot):
     assert all(layer.data[place] for place in places)
 
 
-def test_of_a_result_only_the_corrections_are_examples(viewer, dock, run, qtbot):
+def test_of_a_result_only_the_corrections_are_examples(viewer, dock, run, qtbot, hand):
     viewer.add_image(spots())
     run(widget := dock("objects")).paint((16, 22), 1)
-    widget.tune.native.click()
+    hand.press(widget.tune)
     qtbot.waitUntil(lambda: widget.run.enabled, timeout=180_000)
     assert widget.status.value.startswith("Tuned to 1 example:")

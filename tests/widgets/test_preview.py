@@ -5,6 +5,9 @@ import threading
 import dask.array as da
 import numpy as np
 import pytest
+from qtpy.QtCore import Qt
+from qtpy.QtTest import QTest
+from qtpy.QtWidgets import QSlider
 from scipy import ndimage as ndi
 
 import napari_pulseseg as ps
@@ -205,3 +208,13 @@ def test_a_huge_frames_hierarchy_is_built_around_the_view(viewer, dock, settled,
     assert np.allclose((low + high) / 2, (250, 150), atol=2)
     assert (high - low).max() < 120
     assert (layer.data.max() if tool == "regions" else layer.features["branch"].nunique()) > 1
+
+
+def test_it_follows_a_slider_that_keys_move(viewer, dock, hand, qtbot):
+    viewer.add_image(spots())
+    widget = dock("objects")
+    hand.press(widget.preview)
+    QTest.keyClick(widget.settings["sensitivity"].native.findChild(QSlider), Qt.Key.Key_Home)
+    qtbot.waitUntil(lambda: not widget.previewer.busy, timeout=180_000)
+    assert widget.settings["sensitivity"].value == 0
+    assert np.array_equal(viewer.layers[-1].data, ps.segment_objects(spots(), sensitivity=0))

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from hands import Hand
 from scenes import clouds, cross, ring
 
 
@@ -57,7 +58,7 @@ def test_verdicts_and_points_moved_added_or_deleted_survive(viewer, hand, matche
 
 
 def rebuilt(widget):
-    widget.rebuild.native.click()
+    Hand.press(widget.rebuild)
     assert widget.status.value.startswith("Rebuilt"), widget.status.value
 
 
