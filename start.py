@@ -49,7 +49,8 @@ def install(*groups: str) -> None:
         venv.create(ENVIRONMENT, symlinks=os.name != "nt", with_pip=True)
     pip = PROGRAMS / "python", "-m", "pip", "install", "--quiet"
     run(*pip, "pip>=25.1")  # the first to know dependency groups
-    run(*pip, "--editable", ".[viewer]", *(f"--group={group}" for group in groups))
+    extras = "viewer" + ",cluster,video,microscopes" * ("test" in groups)
+    run(*pip, "--editable", f".[{extras}]", *(f"--group={group}" for group in groups))
     stamp.write_bytes(wanted)
 
 

@@ -14,12 +14,13 @@ from scipy import ndimage as ndi
 from simulated_pairs import Random, between, coloured
 
 from napari_pulseseg.matching import confidence
-from napari_pulseseg.matching.candidates import Candidates, Plane, Search, find
+from napari_pulseseg.matching.candidates import Candidates, Search, find
 from napari_pulseseg.matching.copies import context, queues, separate, thinning, unseen
 from napari_pulseseg.matching.examining import examine
 from napari_pulseseg.matching.features import of_copies
 from napari_pulseseg.matching.fitting import lesson
 from napari_pulseseg.matching.judging import Choice, Judge
+from napari_pulseseg.matching.planes import Plane
 from napari_pulseseg.matching.posing import Template
 
 PLACE_SCENES, COPY_SCENES, PATCHES = 8000, 6000, 10

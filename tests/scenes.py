@@ -74,3 +74,19 @@ def same_partition(a, b):
     """Whether two label images differ at most in their numbering."""
     pairs = np.unique(np.stack([a.ravel(), b.ravel()]), axis=1).shape[1]
     return np.array_equal(a > 0, b > 0) and pairs == len(np.unique(a)) == len(np.unique(b))
+
+
+def crowd(shape, radius, seed=0, crowding=0.3):
+    """Discs or balls that often touch, on uneven ground."""
+    rng = np.random.default_rng(seed)
+    marks = rng.random(shape) < crowding / (np.pi * radius ** len(shape))
+    light = ndi.gaussian_filter((ndi.distance_transform_edt(~marks) < radius) * 120.0, 0.8)
+    ground = 30 + 25 * np.sin(np.indices(shape).sum(axis=0) / (25 * radius))
+    return (light + ground + rng.normal(20, 4, shape)).clip(0, 255).astype(np.uint8)
+
+
+def same_objects(first, second):
+    """Whether two label images differ in their ids at most."""
+    pairs = np.unique(np.stack([first.ravel(), second.ravel()]), axis=1)
+    one_to_one = len(np.unique(first)) == len(np.unique(second)) == pairs.shape[1]
+    return one_to_one and np.array_equal(first > 0, second > 0)

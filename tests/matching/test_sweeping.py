@@ -9,9 +9,8 @@ from napari_pulseseg.matching import sweeping
 from napari_pulseseg.matching.cues import CUES, EXTRAS, compare
 from napari_pulseseg.matching.fields import RIM, orient, smooth
 from napari_pulseseg.matching.peaks import apart
+from napari_pulseseg.matching.planes import Plane
 from napari_pulseseg.matching.posing import Lattice, Template
-
-ANYWHERE = np.zeros((0, 0), bool)
 
 
 def doubled(image):
@@ -53,7 +52,7 @@ def test_tiles_score_the_normalised_correlation_of_cells(cell, tile, monkeypatch
         for (i, j), score in np.ndenumerate(piece):
             scores[tuple((first - probe.centre) // cell + (i, j))] = score
 
-    (peaks,) = sweeping.sweep(image, ANYWHERE, [probe], cell, paint)
+    (peaks,) = sweeping.sweep(Plane(image), 1, [probe], cell, paint)
     cells = binomial(doubled(image)).reshape(96 // cell, cell, -1, cell).sum(axis=(1, 3))
     ours = probe.planes[0] + 1j * probe.planes[1]
     windows = sliding_window_view(cells, ours.shape)

@@ -3,6 +3,7 @@ import pytest
 from scipy import ndimage as ndi
 
 from napari_pulseseg.imaging.grid import Grid
+from napari_pulseseg.imaging.runs import paint
 from napari_pulseseg.motion.pieces import Pieces
 from napari_pulseseg.motion.poses import Pose
 from napari_pulseseg.motion.tracking import Tracker
@@ -13,8 +14,9 @@ def follow(masks, steps=None, **options):
     tracker = Tracker(grid)
     for time, mask in enumerate(masks):
         step = steps and Pose.of(grid, (0, 0, steps[time]))
-        tracker.add(Pieces.of_mask(mask), out[time], step)
-    assert tracker.finish().settle(out, 0, **options) == out.max()
+        tracker.add(Pieces.of_mask(mask), step)
+    for runs, frame in zip(tracker.finish(0, **options), out, strict=True):
+        paint(runs, frame)
     return out
 
 

@@ -7,7 +7,7 @@ from films import LANES, SHAPE, STILL, dice, film, identity, line
 from scipy import ndimage as ndi
 
 import napari_pulseseg as ps
-from napari_pulseseg.imaging import threads
+from napari_pulseseg.imaging import shelf, threads
 from napari_pulseseg.motion import frames, sampling
 
 RANDOM = np.random.default_rng(1)
@@ -313,7 +313,8 @@ def test_threads_bands_batches_and_rereading_do_not_matter(monkeypatch):
     assert np.array_equal(ps.extract_motion(da.from_array(movie, (5, -1, -1))), expected)
 
 
-def test_memory_does_not_grow_with_the_length():
+def test_memory_does_not_grow_with_the_length(monkeypatch):
+    monkeypatch.setattr(shelf, "HELD_BYTES", 0)
     movie = film()[0].astype(np.uint8)
 
     def working(repeats):

@@ -197,7 +197,7 @@ def test_progress_rises_to_one_and_can_cancel_at_any_point(tool):
 
 @every_tool
 def test_a_job_too_large_for_memory_is_refused_unread(tool):
-    with pytest.raises(ValueError, match=r"memory.*crop"):
+    with pytest.raises(ValueError, match=r"(memory|at most).*crop"):
         tool(np.broadcast_to(np.uint8(0), (2, 10**6, 10**6)), axes="TYX")
 
 

@@ -4,8 +4,9 @@ import itertools
 from pathlib import Path
 
 from .. import samples
+from ..files import graphs, tables, tiffs
+from ..files.images import Image
 from ..files.pictures import Sheet
-from ..files.writing import write_labels, write_skeleton, write_table
 from ..tools import matching, motion, objects, regions, skeletons
 from ..tools.measuring import measure
 
@@ -25,19 +26,20 @@ def write_demo(wanted: Path) -> None:
     ):
         image = sample()[0][0]
         labels = tool(image)
-        write_labels(out / name, labels, axes)
-        write_table(out / name, measure(labels, image, axes=axes))
+        tiffs.write(out / f"{name}.ome.tif", Image([labels], axes, labels=True))
+        tables.write(out / f"{name}.csv", measure(labels, image, axes=axes))
         middle = len(image) // 2 if "T" in axes else slice(None)
         sheet.add_labels(_announce(name, labels.max(), "labels"), image[middle], labels[middle])
 
     image, patch = (layer[0] for layer in samples.tissue())
     matches = matching.match_template(image, patch)
-    write_table(out / "tissue_match", matches)
+    tables.write(out / "tissue_match.csv", matches)
     sheet.add_matches(_announce("tissue_match", len(matches), "place"), image, matches, len(patch))
 
     image, mask = (layer[0] for layer in samples.vessels())
     skeleton = skeletons.extract_skeleton(mask)
-    write_skeleton(out / "retina_skeleton", skeleton)
+    tables.write(out / "retina_skeleton.csv", skeleton.branches)
+    graphs.write_graphml(out / "retina_skeleton.graphml", skeleton, Image([mask], "YX"))
     title = _announce("retina_skeleton", len(skeleton.paths), "branches")
     sheet.add_paths(title, image, skeleton.paths)
 

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 
 from ..imaging.compiled import Integers
-from ..imaging.grid import Box, Grid, relative, sides, widened
+from ..imaging.grid import Box, Grid, aligned, relative, sides, widened
+from ..imaging.runs import paint
 from ..legion import hierarchy
 from ..motion.automatic import working_bytes as motion_bytes
-from ..pcnn.automatic import WORKING_BYTES
+from ..pcnn.automatic import WORKING_BYTES, period
 from ..pcnn.estimates import Estimates
 from ..stacks.memory import require_memory
 from ..stacks.stack import Index, Stack
@@ -28,7 +29,6 @@ LOCAL_FRAME, WHOLE_FRAME = 2**21, 2**25
 MARGIN = 256  # around the view, in a frame too large for that
 _MOST_SIDE = 4096  # of a view; a screen shows no more
 _FEWEST_FRAMES = 12  # of a movie, to tell what moves
-_ALIGNED = 240  # a multiple of most coarse grids' cells, so that a box's cells are the frame's
 _SHARED = ("axes", "channel", "spacing", "mask")
 
 _Value = TypeVar("_Value")
@@ -71,7 +71,7 @@ def objects(
     grid, index, e = finder.stack.grid, view.frame, _estimates(finder, view.frame, memo)
     shown = view.widened(grid, LOCAL_FRAME, 2 * e.radius)
     room = widened(shown, grid.whole(e.halo), grid.shape)
-    room = (room[0], *(slice(span.start // _ALIGNED * _ALIGNED, span.stop) for span in room[1:]))
+    room = aligned(room, period(grid, e))
     finder.apply(index, e, labels := np.zeros(sides(room), np.int32), room)
     return shown, labels[relative(shown, room)]
 
@@ -108,7 +108,7 @@ def _stack(image: Any, keywords: Mapping[str, Any]) -> Stack:
 
 
 def _estimates(finder: Finder, index: Index, memo: Memo) -> Estimates:
-    finder.stack.require_memory(WORKING_BYTES, in_turn=True)
+    finder.stack.require_memory(0 if finder.tiled else WORKING_BYTES, in_turn=True)
     sample = finder.stack.sample(finder.stack.series_of(index))
     e = memo.get("estimates", (finder.given, sample), lambda: finder.estimate(sample)[0])
     return e if e.contrast or index in sample else finder.estimate([index])[0]
@@ -130,5 +130,7 @@ def moving(movie: Any, keywords: Mapping[str, Any], index: Index, times: range) 
     require_memory(
         4 * math.prod(shape) + motion_bytes(stack.channels) * stack.grid.size, "The movie"
     )
-    extract(stack.series_of(index), labels := np.zeros(shape, np.int32), 0, times.start)
+    labels = np.zeros(shape, np.int32)
+    for runs, out in zip(extract(stack.series_of(index), 0, times), labels, strict=True):
+        paint(runs, out)
     return labels

@@ -1,1 +1,1 @@
-"""Results on disk."""
+"""Images in, and results out."""

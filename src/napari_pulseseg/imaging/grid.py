@@ -30,6 +30,11 @@ def widened(box: Box, margins: Sequence[int], shape: Sequence[int]) -> Box:
     )
 
 
+def aligned(box: Box, steps: Sequence[int]) -> Box:
+    """Return a box that reaches back to the last multiple of a step along each axis."""
+    return tuple(slice(span.start // n * n, span.stop) for span, n in zip(box, steps, strict=True))
+
+
 def relative(box: Box, outer: Box) -> Box:
     """Return where a box lies within another."""
     return tuple(
@@ -42,6 +47,13 @@ def shifted(box: Box, outer: Box) -> Box:
     return tuple(
         slice(a.start + b.start, a.stop + b.start) for a, b in zip(box, outer, strict=True)
     )
+
+
+def overlap(first: Box, second: Box) -> Box | None:
+    """Return what two boxes share, if anything."""
+    spans = zip(first, second, strict=True)
+    shared = tuple(slice(max(a.start, b.start), min(a.stop, b.stop)) for a, b in spans)
+    return shared if min(sides(shared)) > 0 else None
 
 
 def holds(outer: Box, box: Box) -> bool:

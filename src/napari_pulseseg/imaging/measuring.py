@@ -1,5 +1,7 @@
 """Size, shape and intensity of every object in one volume, summed over its runs."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -11,45 +13,117 @@ from .threads import bands
 Columns = dict[str, Array]
 
 
-class Objects:
-    """The labelled objects of one (Z, Y, X) volume, in rising order of label."""
+class Moments(NamedTuple):
+    """Each object's pixels, their mean and covariance, and its outline's crossings of lines."""
 
-    def __init__(self, runs: Runs, shape: tuple[int, ...]) -> None:
-        self._start, self._stop, self._shape = runs.start, runs.stop, shape
-        self._owner, self.labels = pd.factorize(runs.value, sort=True)
+    sizes: Floats
+    centres: Floats
+    covariances: Floats
+    crossings: Floats
 
-    def geometry(self, spacing: tuple[float, float, float], volume: bool) -> Columns:
+    def pooled(self, owners: Integers) -> "Moments":
+        """Return those of whole objects, given the one that each of these is a part of."""
+        whole = _pooled(owners, self.sizes, self.centres, self.covariances)
+        return Moments(*whole, _by_owner(np.add, owners, self.crossings, 0))
+
+    def columns(self, spacing: tuple[float, float, float], volume: bool) -> Columns:
         """Return the centre, size and shape columns, in the units of `spacing`."""
-        origins, sums = np.zeros((len(self.labels), 3)), np.zeros((len(self.labels), 4, 4))
-        for band in bands(len(self._owner)):
-            checkpoint()
-            runs = self._start[band], self._stop[band], self._owner[band]
-            _add_moments(*runs, self._shape[1], self._shape[2], origins, sums)
         kept = slice(0 if volume else 1, 3)
-        step, count = np.array(spacing)[kept], sums[:, 3, 3]
-        mean = sums[:, 3, kept] / count[:, None]
-        covariance = sums[:, kept, kept] / count[:, None, None] - mean[:, None] * mean[..., None]
-        covariance *= np.outer(step, step)
-        centres = dict(zip("zyx"[kept], ((origins[:, kept] + mean) * step).T, strict=True))
-        size = count * step.prod()
+        step = np.array(spacing)[kept]
+        covariance = self.covariances[:, kept, kept] * np.outer(step, step)
+        centres = dict(zip("zyx"[kept], (self.centres[:, kept] * step).T, strict=True))
+        size = self.sizes * step.prod()
         if volume:
             return centres | _ellipsoids(size, covariance)
         return centres | _ellipses(size, covariance) | {"perimeter": self._perimeters(*step)}
 
     def _perimeters(self, dy: float, dx: float) -> Floats:
         """Crofton's formula, from the outline's crossings with rows, columns and diagonals."""
-        crossings = np.zeros((len(self.labels), 4))
-        for band in bands(len(self._owner)):
-            checkpoint()
-            runs = self._start, self._stop, self._owner
-            _add_crossings(*runs, self._shape[2], band.start, band.stop, crossings)
         slope, diagonal = np.arctan2(dy, dx), np.hypot(dy, dx)
         # Each direction stands for the angles nearest to it, which matters in oblong pixels.
         angles = np.array([slope, np.pi / 4, np.pi / 2 - slope, np.pi / 4])
         line_gaps = dy * dx / np.array([dx, diagonal, dy, diagonal])
-        return np.asarray((crossings * angles * line_gaps).sum(axis=1) / 2)
+        return np.asarray((self.crossings * angles * line_gaps).sum(axis=1) / 2)
 
-    def intensity(self, image: Array, known: Mask | None) -> Columns:
+
+class Light(NamedTuple):
+    """Statistics of each object's known pixels."""
+
+    sizes: Floats
+    mean: Floats
+    variance: Floats
+    low: Floats
+    high: Floats
+    total: Floats
+
+    def pooled(self, owners: Integers) -> "Light":
+        """Return those of whole objects, given the one that each of these is a part of."""
+        parts = self.sizes, self.mean[:, None], self.variance[:, None, None]
+        sizes, mean, variance = (whole.reshape(-1) for whole in _pooled(owners, *parts))
+        return Light(
+            sizes,
+            mean,
+            variance,
+            _by_owner(np.fmin, owners, self.low, np.nan),
+            _by_owner(np.fmax, owners, self.high, np.nan),
+            _by_owner(np.add, owners, self.total, 0),
+        )
+
+    def columns(self) -> Columns:
+        """Return the columns, which are empty for an object with no known pixel."""
+        names = ("mean", "std", "min", "max", "sum")
+        values = self.mean, np.sqrt(np.maximum(self.variance, 0)), self.low, self.high, self.total
+        known = np.where(self.sizes > 0, 1, np.nan)
+        return {f"intensity_{name}": v * known for name, v in zip(names, values, strict=True)}
+
+
+def _by_owner(function: np.ufunc, owners: Integers, values: Floats, start: float) -> Floats:
+    out = np.full((owners.max(initial=-1) + 1, *values.shape[1:]), start, float)
+    function.at(out, owners, values)
+    return out
+
+
+def _pooled(
+    owners: Integers, sizes: Floats, means: Floats, covariances: Floats
+) -> tuple[Floats, Floats, Floats]:
+    totals = _by_owner(np.add, owners, sizes, 0)
+    shares = (sizes / np.maximum(totals, 1)[owners])[:, None]
+    whole = _by_owner(np.add, owners, shares * means, 0)
+    away = means - whole[owners]
+    spreads = shares[:, None] * (covariances + away[:, None] * away[..., None])
+    return totals, whole, _by_owner(np.add, owners, spreads, 0)
+
+
+class Objects:
+    """The labelled objects of one (Z, Y, X) volume, in rising order of label.
+
+    The first few rows may be `context`: what lies above a band, and is not measured with it.
+    """
+
+    def __init__(self, runs: Runs, shape: tuple[int, ...], context: int = 0) -> None:
+        owner, self.labels = pd.factorize(runs.value, sort=True)
+        self._all, self._shape = runs._replace(value=owner), shape
+        self._first = int(np.searchsorted(runs.start, context * shape[2]))
+        self._start, self._stop, self._owner = self._all.only(slice(self._first, None))
+
+    def moments(self, outlines: bool) -> Moments:
+        """Return their moments, and the crossings if the `outlines` of a plane are wanted."""
+        origins, sums = np.zeros((len(self.labels), 3)), np.zeros((len(self.labels), 4, 4))
+        crossings, (_, height, width) = np.zeros((len(self.labels), 4)), self._shape
+        for band in bands(len(self._owner)):
+            checkpoint()
+            runs = self._start[band], self._stop[band], self._owner[band]
+            _add_moments(*runs, height, width, origins, sums)
+            if outlines:
+                ends = self._first + band.start, self._first + band.stop
+                _add_crossings(*self._all, width, *ends, crossings)
+        sizes = sums[:, 3, 3].copy()
+        sums /= np.maximum(sizes, 1)[:, None, None]
+        mean = sums[:, 3, :3]
+        covariances = sums[:, :3, :3] - mean[:, None] * mean[..., None]
+        return Moments(sizes, origins + mean, covariances, crossings)
+
+    def light(self, image: Array, known: Mask | None) -> Light:
         """Return statistics of a (Z, Y, X) image over each object, leaving out missing pixels."""
         count, first, total, squares = sums = np.zeros((4, len(self.labels)))
         low, high = extremes = np.full((2, len(self.labels)), np.nan)
@@ -66,14 +140,8 @@ class Objects:
             if known is not None:
                 values[~known.reshape(-1, width)[band].ravel()] = np.nan
             _add_intensities(start, stop, self._owner[runs], values, sums, extremes)
-        count = np.where(count > 0, count, np.nan)
-        return {
-            "intensity_mean": first + total / count,
-            "intensity_std": np.sqrt(np.maximum(squares / count - (total / count) ** 2, 0)),
-            "intensity_min": low,
-            "intensity_max": high,
-            "intensity_sum": first * count + total,
-        }
+        mean, square = total / np.maximum(count, 1), squares / np.maximum(count, 1)
+        return Light(count, first + mean, square - mean**2, low, high, first * count + total)
 
 
 def _ellipses(area: Floats, covariance: Floats) -> Columns:

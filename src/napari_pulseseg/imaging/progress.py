@@ -7,7 +7,7 @@ being handed it. Work divides its part of the bar with `share`.
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 
 Report = Callable[[float], object]
@@ -53,6 +53,14 @@ def share(fraction: float) -> Iterator[None]:
     else:
         with _within(_Share(parent.run, parent, parent.size * fraction)):
             yield
+
+
+@contextmanager
+def isolated() -> Iterator[None]:
+    """Let work report and be cancelled as usual, but stop no other work if it fails."""
+    outer = copy_context()
+    with reporting(lambda done: outer.copy().run(checkpoint, done)):
+        yield
 
 
 @contextmanager

@@ -46,13 +46,18 @@ def enlarge(
 
 def blur(volume: Floats, sigmas: Sequence[float], out: Floats | None = None) -> Floats:
     """Blur with a Gaussian of any width, in a time that doesn't grow with it."""
-    factors = tuple(
-        max(1, int(min(s / _CELLS_A_SIGMA, n))) for s, n in zip(sigmas, volume.shape, strict=True)
-    )
+    factors = blur_cells(sigmas, volume.shape)
     if max(factors) == 1 or volume.size * max(sigmas) < _SMALL:
         return gaussian(volume, sigmas, out=out)
     coarse = gaussian(shrink(volume, factors), np.divide(sigmas, factors).tolist())
     return enlarge(coarse, factors, volume.shape, out)
+
+
+def blur_cells(sigmas: Sequence[float], shape: Sequence[int]) -> Factors:
+    """Return the pixels in a cell of the grid that `blur` works on."""
+    return tuple(
+        max(1, int(min(s / _CELLS_A_SIGMA, n))) for s, n in zip(sigmas, shape, strict=True)
+    )
 
 
 def fill_missing(volume: Floats, known: Mask) -> None:

@@ -45,6 +45,13 @@ class Runs(NamedTuple):
         start, stop = ends + line * (columns.stop - columns.start)
         return Runs(start, stop, self.value).only(inside & (start < stop))
 
+    def placed(self, box: tuple[slice, ...], shape: tuple[int, ...]) -> "Runs":
+        """Undo `within`: return a box's runs as those of the volume that it lies in."""
+        places = np.unravel_index(self.start, [span.stop - span.start for span in box])
+        z, y, x = (place + span.start for place, span in zip(places, box, strict=True))
+        start = (z * shape[1] + y) * shape[2] + x
+        return Runs(start, start + self.stop - self.start, self.value)
+
     def on_border(self, shape: tuple[int, ...]) -> Mask:
         """Tell which runs touch a side of the image, or the first or last of several planes."""
         depth, height, width = shape

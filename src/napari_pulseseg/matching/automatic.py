@@ -10,14 +10,16 @@ from scipy.spatial import KDTree
 from scipy.special import expit, softmax
 
 from ..imaging.compiled import Floats, Mask
+from ..imaging.grid import Box, widened
 from ..imaging.progress import share
 from ..imaging.threads import spread
-from .candidates import Candidates, Plane, Search, find
+from .candidates import Candidates, Search, find
 from .confidence import ConfidenceModel
 from .copies import find_copies, separate
 from .examining import Examined, examine, polish
 from .features import of_places
 from .peaks import apart
+from .planes import Plane
 from .posing import Template
 
 PLANE_BYTES = 8  # for each pixel and channel of the plane at work
@@ -37,15 +39,13 @@ class _Found:
     places: float
 
 
-def surroundings(area: Mask | None, templates: Sequence[Sequence[Template]]) -> tuple[slice, slice]:
-    """Return the rows and columns that a search in a (Z, Y, X) area needs."""
-    if area is None:
-        return slice(0, None), slice(0, None)
+def surroundings(lines: Sequence[Mask], templates: Sequence[Sequence[Template]]) -> Box:
+    """Return the rows and columns that a search needs, given those that its area reaches."""
     sides = (part.extent.max() * part.scales[1] for parts in templates for part in parts)
     margin = _CONTEXT + math.ceil(max(sides, default=0))
-    y, x = (np.flatnonzero(area.any(axis=(0, other))).tolist() or [0] for other in (2, 1))
-    rows, columns = (slice(max(at[0] - margin, 0), at[-1] + margin) for at in (y, x))
-    return rows, columns
+    reached = [np.flatnonzero(line).tolist() or [0] for line in lines]
+    inner = tuple(slice(at[0], at[-1]) for at in reached)
+    return widened(inner, (margin, margin), [len(line) for line in lines])
 
 
 def match(

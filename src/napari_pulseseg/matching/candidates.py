@@ -2,18 +2,17 @@
 
 import functools
 import itertools
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage as ndi
 
-from ..imaging.compiled import Array, Floats, Integers, Mask
+from ..imaging.compiled import Array, Floats, Integers
 from ..imaging.progress import share
 from .painting import Painter
 from .peaks import apart
-from .posing import Lattice, Pose, Template, coarser
+from .planes import Plane
+from .posing import Lattice, Pose, Template
 from .sweeping import Peaks, Probe, sweep
 
 SIDE = 48  # pixels: a template of twice this side or more is matched on a shrunk reference
@@ -82,39 +81,18 @@ class Candidates:
         return Candidates(*own, self.places)
 
 
-class Plane:
-    """A (C, Y, X) reference with NaN where it is unknown, where centres may lie, and its map."""
-
-    def __init__(
-        self, pixels: Floats, area: Mask | None = None, painter: Painter | None = None
-    ) -> None:
-        self.pixels, self.area, self.painter = pixels, area, painter
-        self._levels: dict[int, tuple[Floats, Mask]] = {}
-
-    def shrunk(self, factor: int) -> tuple[Floats, Mask]:
-        """Return the pixels and the area at a resolution. An empty area allows any place."""
-        if factor not in self._levels:
-            area = np.zeros((0, 0), bool) if self.area is None else self.area
-            for axis in range(2 * (factor > 1 and area.size > 0)):
-                area = np.logical_or.reduceat(area, range(0, area.shape[axis], factor), axis)
-            pixels = coarser(self.pixels, (factor, factor))
-            self._levels[factor] = pixels, np.ascontiguousarray(area)
-        return self._levels[factor]
-
-
 def find(plane: Plane, searches: Sequence[Search]) -> list[Candidates]:
     """Sweep the plane for every template in every rough pose."""
     found = [np.empty((0, 9)) for _ in searches]  # map, rarity, y, x, pose (2), chance (3)
     places = np.zeros(len(searches))
     total = sum(len(search.poses) for search in searches)
-    for (factor, cell), batch in _batches(searches):
-        pixels, area = plane.shrunk(factor)
-        # Wide enough for each part of the area to hold a cell's centre.
-        wide = ndi.maximum_filter(area, cell | 1) if area.size and cell > 1 else area
-        allowed = np.count_nonzero(area) if area.size else math.inf
+    # A huge plane has so many peaks that few probes' fit in memory.
+    few = not plane.whole and any(search.copies for search in searches)
+    for (factor, cell), batch in _batches(searches, _AT_ONCE // (8 if few else 1)):
+        allowed = plane.allowed(factor)
         paint = functools.partial(_paint, plane.painter, factor, cell) if plane.painter else None
         with share(len(batch) / total):
-            swept = sweep(pixels, wide, [b[2] for b in batch], cell, paint)
+            swept = sweep(plane, factor, [b[2] for b in batch], cell, paint)
         for n, group in itertools.groupby(zip(batch, swept, strict=True), lambda it: it[0][0]):
             rows = [found[n]]
             for (_, pose, _), peaks in group:
@@ -129,7 +107,7 @@ def _paint(painter: Painter, factor: int, cell: int, first: Floats, scores: Floa
 
 
 def _batches(
-    searches: Sequence[Search],
+    searches: Sequence[Search], most: int
 ) -> Iterator[tuple[tuple[int, int], list[tuple[int, Pose, Probe]]]]:
     """Yield probes that can share a sweep, holding few at a time."""
     waiting: dict[tuple[int, ...], list[tuple[int, Pose, Probe]]] = {}
@@ -138,7 +116,7 @@ def _batches(
             probe = search.probe(pose)
             key = (search.lattice.factor, search.cell, *probe.room)
             waiting.setdefault(key, []).append((n, pose, probe))
-            if len(waiting[key]) == _AT_ONCE:
+            if len(waiting[key]) == most:
                 yield (key[0], key[1]), waiting.pop(key)
     yield from (((key[0], key[1]), batch) for key, batch in waiting.items())
 

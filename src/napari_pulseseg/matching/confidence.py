@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from ..imaging.drafts import replacing
 from .features import COPY_INPUTS, PLACE_INPUTS
 from .judging import Judge
 
@@ -27,21 +28,22 @@ class ConfidenceModel:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON. An earlier file stays whole if this fails."""
-        stored: dict[str, Any] = {"format": FORMAT, "version": VERSION}
-        for name, judge in (("place", self._place), ("copy", self._copy)):
-            stored[name] = {k: v.tolist() for k, v in dataclasses.asdict(judge).items()}
-        draft = Path(f"{os.fspath(path)}.{os.getpid()}.part")
-        try:
-            draft.write_text(json.dumps(stored) + "\n", encoding="utf-8")
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        with replacing(path) as draft:
+            draft.write_text(as_text(self), encoding="utf-8")
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "ConfidenceModel":
         """Read a model that `save` wrote."""
         with Path(path).open("rb") as file:
             return _parsed(file.read(MOST_BYTES), Path(path).name)
+
+
+def as_text(model: ConfidenceModel) -> str:
+    """Return the content of a model's file."""
+    stored: dict[str, Any] = {"format": FORMAT, "version": VERSION}
+    for name, judge in (("place", model._place), ("copy", model._copy)):
+        stored[name] = {k: v.tolist() for k, v in dataclasses.asdict(judge).items()}
+    return json.dumps(stored) + "\n"
 
 
 @functools.cache

@@ -8,12 +8,13 @@ from scipy.special import expit
 
 from ..imaging.compiled import Floats, Integers, Mask
 from ..imaging.threads import spread
-from .candidates import Candidates, Plane, Search
+from .candidates import Candidates, Search
 from .cues import CUES
 from .examining import Examined, examine
 from .features import beyond_chance, of_copies
 from .judging import Judge
 from .peaks import apart
+from .planes import Plane
 
 FIRST, LATER = 48, 16  # candidates that show how alike the copies are
 _AT_ONCE = 24  # candidates for one thread
@@ -42,7 +43,11 @@ def find_copies(
             worths.append(judged(batches[-1]))
             if expit(worths[-1].max()) < min(least / 2, _WORTH_GOING_ON):
                 break
-            taken += size
+            if (taken := taken + size) > plane.most_peaks / 2:
+                raise ValueError(
+                    f"The reference holds over {taken:,} copies, which is too many for so large "
+                    "a plane: search one part at a time, with a mask."
+                )
     odds = np.concatenate(worths)
     order = np.argsort(-odds, kind="stable")
     found, odds = Examined.joined(batches)[order], odds[order]

@@ -1,6 +1,7 @@
 """A close look at candidates: their best place and pose, and all that can be compared there."""
 
 import dataclasses
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -8,9 +9,12 @@ import numpy as np
 
 from ..imaging.compiled import Array, Floats, Integers
 from ..imaging.progress import checkpoint
-from .candidates import Candidates, Plane, Search
-from .climbing import COLUMNS, climb
+from ..imaging.threads import spread
+from .candidates import Candidates, Search
+from .climbing import COLUMNS, RING, climb
 from .cues import CUES, EXTRAS, compare
+from .fields import RIM
+from .planes import Plane, Window
 from .posing import Lattice, Posed
 
 # How orientation, gradients and grey levels weigh in the climb. Copies that differ share
@@ -82,7 +86,32 @@ def _examine(
     weights: Floats,
     chance: Floats,
 ) -> Examined:
-    image, area = plane.shrunk(lattice.factor)
+    if plane.whole or not len(centres):
+        window = plane.window(lattice.factor, (0, 0), (1, 1))
+        return _settle(window, lattice, centres, poses, reach, weights, chance)
+    template, climbs = lattice.template, 1 + 2 * _MOST_STEPS * (len(lattice.every(1)) > 1)
+    radius = np.hypot(*template.extent) / 2 * template.scales[1] / lattice.factor
+    radius *= max(template.into) / min(template.into)
+    margin = math.ceil(radius) + RIM + RING + 2 + (reach + 1) * climbs
+
+    def alone(row: int) -> Examined:
+        middle, own = np.rint(centres[row]).astype(int), slice(row, row + 1)
+        window = plane.window(lattice.factor, middle - margin, middle + margin + 1)
+        return _settle(window, lattice, centres[own], poses[own], reach, weights, chance[own])
+
+    return Examined.joined(spread(alone, range(len(centres))))
+
+
+def _settle(
+    window: Window,
+    lattice: Lattice,
+    centres: Floats,
+    poses: Integers,
+    reach: int,
+    weights: Floats,
+    chance: Floats,
+) -> Examined:
+    image, area, corner = window
 
     def climbed(centres: Floats, poses: Integers) -> Floats:
         tops = np.empty((len(poses), len(COLUMNS)))
@@ -90,7 +119,7 @@ def _examine(
             tops[rows] = climb(image, area, posed.pixels, centres[rows], reach, weights)
         return tops
 
-    tops, poses, between = climbed(centres, poses), poses.copy(), np.zeros(poses.shape)
+    tops, poses, between = climbed(centres - corner, poses), poses.copy(), np.zeros(poses.shape)
     axes = [axis for axis, values in enumerate((lattice.angles, lattice.scales)) if len(values) > 1]
     rows: Integers = np.arange(len(tops))
     for _ in range(_MOST_STEPS * bool(axes)):
@@ -114,7 +143,7 @@ def _examine(
         own, (footprint, planes) = (sums[rows], extras[rows]), posed.described()
         compare(image, tops[rows, 2:4].astype(np.int64), posed.pixels, footprint, planes, *own)
         (sums[rows], extras[rows]), areas[rows] = own, footprint.sum()
-    centres = (tops[:, :2] + 0.5) * lattice.factor - 0.5
+    centres = (tops[:, :2] + corner + 0.5) * lattice.factor - 0.5
     angles, scales = lattice.values(poses + between)
     return Examined(centres, angles, scales, tops[:, 4:], sums, extras, areas, chance)
 

@@ -9,10 +9,11 @@ from ..imaging.compiled import Floats
 from ..imaging.progress import share
 from ..imaging.threads import spread
 from .automatic import TOLERANCE, rivals
-from .candidates import Candidates, Plane, Search, find
+from .candidates import Candidates, Search, find
 from .confidence import ConfidenceModel
 from .features import of_places
 from .judging import Choice
+from .planes import Plane
 from .posing import Template
 from .trials import textured_corners
 

@@ -27,7 +27,8 @@ def apart(places: Array, claims: Floats) -> Mask:
         return np.zeros(0, bool)
     pixels = np.rint(places - np.floor(places.min(axis=0))).astype(np.int64)
     claims = np.array(np.broadcast_to(claims, (len(places), 2, 2)), float)
-    return _unclaimed(pixels, claims, np.zeros(pixels.max(axis=0) + 1, bool))
+    bits = np.zeros(pixels.max(axis=0) // (1, 8) + 1, np.uint8)  # the plane may be huge
+    return _unclaimed(pixels, claims, bits)
 
 
 def refine(scores: Floats, places: Integers) -> Floats:
@@ -62,16 +63,17 @@ def _peaks(scores: Floats, first: int, last: int) -> Integers:
 
 
 @kernel
-def _unclaimed(places: Integers, claims: Floats, claimed: Mask) -> Mask:
+def _unclaimed(places: Integers, claims: Floats, claimed: Array) -> Mask:
     kept = np.zeros(len(places), np.bool_)
     for n in range(len(places)):
         y, x = places[n, 0], places[n, 1]
-        if claimed[y, x]:
+        if claimed[y, x >> 3] >> (x & 7) & 1:
             continue
         a, b, c, d = claims[n, 0, 0], claims[n, 0, 1], claims[n, 1, 0], claims[n, 1, 1]
         kept[n], size = True, abs(a * d - b * c)
         down, along = int(abs(a) + abs(b)), int(abs(c) + abs(d))
         for i in range(max(-down, -y), min(down + 1, claimed.shape[0] - y)):
-            for j in range(max(-along, -x), min(along + 1, claimed.shape[1] - x)):
-                claimed[y + i, x + j] |= max(abs(d * i - b * j), abs(a * j - c * i)) <= size
+            for j in range(max(-along, -x), min(along + 1, 8 * claimed.shape[1] - x)):
+                inside = max(abs(d * i - b * j), abs(a * j - c * i)) <= size
+                claimed[y + i, (x + j) >> 3] |= inside << ((x + j) & 7)
     return kept

@@ -10,10 +10,14 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import fft
+from scipy import ndimage as ndi
 
-from ..imaging.compiled import Array, Floats, Mask, kernel, summing_kernel
+from ..imaging.cluster import farm
+from ..imaging.compiled import Array, Floats, Integers, Mask, kernel, summing_kernel
 from ..imaging.threads import spread
+from ..imaging.tiles import BLOCK_SIDE, blocks
 from .fields import RIM, TINY, cut, orient, smooth
+from .planes import Plane, Window
 
 TILE = 256  # cells: larger transforms fall out of the cache
 OVERHANG = 1 / 3  # of a template's side may lie beyond the image
@@ -61,21 +65,29 @@ Paint = Callable[[Floats, Floats], None]  # takes a first centre, and scores
 
 
 def sweep(
-    image: Floats, area: Mask, probes: Sequence[Probe], cell: int, paint: Paint | None = None
+    plane: Plane, factor: int, probes: Sequence[Probe], cell: int, paint: Paint | None = None
 ) -> list[Peaks]:
-    """Score probes of one `room` at each centre of a (C, Y, X) image; keep peaks in the area."""
-    room, cuts, size = probes[0].room, [], []
-    for pixels, part in zip(image.shape[1:], room, strict=True):
+    """Score probes of one `room` at each centre of a shrunk plane; keep the peaks in its area."""
+    room, lengths, cuts, size = probes[0].room, plane.shape(factor), [], []
+    for pixels, part in zip(lengths, room, strict=True):
         length = -(-pixels // cell)
         step = math.ceil(length / math.ceil(length / (max(TILE, 4 * part) - part)))
         cuts.append([(start, min(step, length - start)) for start in range(0, length, step)])
         size.append(fft.next_fast_len(step + part, real=True))
     spectra = spread(lambda probe: _spectrum(probe.planes, size), probes)
+    tiles = np.array(list(itertools.product(*cuts)))  # each axis's first cell, and how many
+    corners = (tiles[..., 0] - np.array(room) // 2) * cell
 
-    def score(tile: tuple[tuple[int, int], ...]) -> list[tuple[Floats, Floats]]:
-        first, counts = np.array(tile).T
-        top, left = (first - np.array(room) // 2) * cell
-        planes = _survey(image, top, left, size[0], size[1], cell)
+    def score_all(numbers: Integers) -> list[list[tuple[Floats, Floats]]]:
+        far = corners[numbers].max(axis=0) + np.multiply(size, cell) + RIM + cell
+        window = plane.window(factor, corners[numbers].min(axis=0) - RIM - cell, far)
+        if window.area.size and cell > 1:  # so that each part of it holds a cell's centre
+            window = window._replace(area=ndi.maximum_filter(window.area, cell | 1))
+        return spread(lambda n: score(window, n), numbers.tolist(), counted=True)
+
+    def score(window: Window, tile: int) -> list[tuple[Floats, Floats]]:
+        counts, (top, left), (y, x) = tiles[tile, :, 1], corners[tile], window.corner
+        planes = _survey(window.pixels, top - y, left - x, size[0], size[1], cell)
         planes[2] -= planes[3] * (planes[2].sum() / (planes[3].sum() + TINY))
         spectrum, totals = fft.rfft2(planes[:3]), _totals(planes)
         weights = {s: _weights(totals, *s) for s in {probe.planes.shape[1:] for probe in probes}}
@@ -86,24 +98,62 @@ def sweep(
             origin = probe.centre[0] + top, probe.centre[1] + left
             spans = [
                 _span(room[a] // 2 - shape[a] // 2, counts[a], origin[a], probe.centre[a], n, cell)
-                for a, n in enumerate(image.shape[1:])
+                for a, n in enumerate(lengths)
             ]
             box = *spans[0], *spans[1]
             squares = _normalise(maps, weights[shape], *box)
             if paint is not None:
                 corner = np.add(origin, np.multiply(box[::2], cell))
                 paint(corner, maps[0, slice(*spans[0]), slice(*spans[1])])
-            return _peaks(maps, *box, probe.block, probe.most, area, *origin, cell), squares
+            within = origin[0] - y, origin[1] - x
+            rows = _peaks(maps, *box, probe.block, probe.most, window.area, *within, cell)
+            rows[:, 2:] += window.corner
+            return rows, squares
 
         return spread(correlate, range(len(probes)))
 
-    tiles = spread(score, list(itertools.product(*cuts)), counted=True)
-    found = []
-    for parts in zip(*tiles, strict=True):
-        sums = np.sum([squares for _, squares in parts], axis=0)
-        deviations = np.sqrt(sums[:2] / max(sums[2], 1))
-        found.append(Peaks(np.concatenate([p[0] for p in parts]), deviations, int(sums[2])))
-    return found
+    harvests = [_Harvest(len(tiles), plane.most_peaks) for _ in probes]
+
+    def gather(numbers: Integers, scored: list[list[tuple[Floats, Floats]]]) -> None:
+        for harvest, parts in zip(harvests, zip(*scored, strict=True), strict=True):
+            harvest.add(numbers, parts)
+
+    if plane.whole:
+        gather(every := np.arange(len(tiles)), score_all(every))
+    else:
+        side = max(BLOCK_SIDE // (size[0] * cell), 1)
+        grid = np.arange(len(tiles)).reshape(1, len(cuts[0]), -1)
+        groups = [grid[box].ravel() for box in blocks(grid.shape, side)]
+        farm(score_all, groups, lambda n, scored: gather(groups[n], scored), most=2)
+    return [harvest.peaks() for harvest in harvests]
+
+
+class _Harvest:
+    """One probe's peaks, from tiles that come in any order. Each map keeps its `most` highest."""
+
+    def __init__(self, tiles: int, most: float) -> None:
+        self._rows = [np.empty((0, 4))] * tiles
+        self._sums, self._most, self._count = np.zeros((tiles, 3)), most, 0
+
+    def add(self, numbers: Integers, parts: Sequence[tuple[Floats, Floats]]) -> None:
+        for number, (rows, squares) in zip(numbers, parts, strict=True):
+            self._rows[number], self._sums[number] = rows, squares
+            self._count += len(rows)
+        if self._count > 1.5 * MAPS * self._most:
+            self._thin()
+
+    def peaks(self) -> Peaks:
+        if self._count > self._most:
+            self._thin()
+        sums = self._sums.sum(axis=0)
+        return Peaks(np.concatenate(self._rows), np.sqrt(sums[:2] / max(sums[2], 1)), int(sums[2]))
+
+    def _thin(self) -> None:
+        kinds, scores = np.concatenate([rows[:, :2] for rows in self._rows]).T
+        ranked = (np.sort(scores[kinds == kind])[::-1] for kind in range(MAPS))
+        bars = np.array([it[int(self._most)] if len(it) > self._most else 0 for it in ranked])
+        self._rows = [rows[rows[:, 1] >= bars[rows[:, 0].astype(int)]] for rows in self._rows]
+        self._count = sum(map(len, self._rows))
 
 
 def _span(

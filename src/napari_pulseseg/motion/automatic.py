@@ -1,13 +1,13 @@
 """The automatic model: a scene for each stretch of time, and each frame's pieces against it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
-from ..imaging.compiled import Integers
 from ..imaging.grid import Grid
 from ..imaging.progress import share, spent
-from ..imaging.runs import paint
+from ..imaging.runs import Runs
 from ..imaging.threads import spread_whole
 from .camera import Camera, follow_camera
 from .estimating import estimate
@@ -26,20 +26,31 @@ _ESTIMATING = 3 * SAMPLES  # what a scene costs, in frames
 _SETTLING = 0.05  # of the time
 
 
+Take = Callable[[Pieces, Pose | None], object]  # a frame's, and the camera's step since the last
+
+
 class Findings(NamedTuple):
     """What was estimated for one stretch."""
 
     radius: float
     smoothing: float
     moving: bool
+    contrast: float
+    shadows: bool
 
 
-class Output(NamedTuple):
-    """Zeroed labels for a series' frames from the `first`, to get the ids after one."""
+@dataclass(frozen=True)
+class Stretch:
+    """The frames that make a scene, those that it serves, and its camera.
 
-    labels: Integers
-    before: int
-    first: int = 0
+    One that has been watched has its findings, and the pose of each frame that it serves.
+    """
+
+    window: range
+    times: range
+    camera: Camera
+    findings: Findings | None = None
+    poses: dict[int, Pose | None] = field(default_factory=dict)
 
 
 def working_bytes(channels: int) -> int:
@@ -48,31 +59,47 @@ def working_bytes(channels: int) -> int:
 
 
 def extract(
-    read: Read, length: int, tone: Tone, grid: Grid, settings: Settings, out: Output
-) -> tuple[int, list[Findings]]:
-    """Label frames of a series of some length; return the last id, and the estimates."""
-    tracker, findings, (labels, before, first) = (
-        Tracker(grid, settings.gap, settings.reach),
-        [],
-        out,
-    )
+    read: Read, length: int, tone: Tone, grid: Grid, settings: Settings, times: range, before: int
+) -> tuple[Iterator[Runs], list[Findings]]:
+    """Return the runs of some of a series' frames, with the ids after one, and the estimates."""
+    tracker = Tracker(grid, settings.gap, settings.reach)
+    with share(1 - _SETTLING):
+        watched = watch_all(read, length, tone, grid, settings, times, tracker.add)
+    findings = [stretch.findings for stretch in watched if stretch.findings]
+    return tracker.finish(before, moved_only=True), findings
+
+
+def watch_all(
+    read: Read, length: int, tone: Tone, grid: Grid, settings: Settings, times: range, take: Take
+) -> list[Stretch]:
+    """Hand over the pieces of some of a series' frames in turn, and return their stretches."""
+    watched = []
     for window, served, camera in _stretches(read, length, grid, settings):
-        if served.start >= first + len(labels):
+        if served.start >= times.stop:
             break
-        if not (times := served[max(first - served.start, 0) : first + len(labels) - served.start]):
-            continue
-        with share((1 - _SETTLING) * len(times) / len(labels)):
-            with share(_ESTIMATING / (_ESTIMATING + len(times))):
-                samples = Samples(read, window, camera, tone.quantum)
-                scene = estimate(samples, settings)
-                watcher = Watcher(scene, samples, settings, tone.complete)
-            findings.append(Findings(scene.network.radius, scene.smoothing, bool(camera.poses)))
-            del samples, scene
-            with share(1 - spent()):
-                _follow(read, times, watcher, tracker, out)
-            del watcher
-    with share(_SETTLING):
-        return tracker.finish().settle(labels, before, moved_only=True), findings
+        if own := range(max(served.start, times.start), min(served.stop, times.stop)):
+            with share(len(own) / len(times)):
+                watched.append(watch(read, Stretch(window, own, camera), tone, settings, take))
+    return watched
+
+
+def watch(read: Read, stretch: Stretch, tone: Tone, settings: Settings, take: Take) -> Stretch:
+    """Do the same for one stretch. Findings and poses that it has already are not made afresh."""
+    with share(_ESTIMATING / (_ESTIMATING + len(stretch.times))):
+        samples = Samples(read, stretch.window, stretch.camera, tone.quantum)
+        if (given := stretch.findings) is None:
+            scene = estimate(samples, settings)
+        else:
+            sized = replace(settings, radius=given.radius, smoothing=given.smoothing)
+            scene = estimate(samples, sized)
+            network = replace(scene.network, contrast=given.contrast)
+            scene = replace(scene, network=network, shadows=given.shadows)
+        watcher = Watcher(scene, samples, settings, tone.complete)
+    network, moving = scene.network, bool(stretch.camera.poses)
+    findings = Findings(network.radius, scene.smoothing, moving, network.contrast, scene.shadows)
+    del samples, scene
+    with share(1 - spent()):
+        return replace(stretch, findings=findings, poses=_follow(read, stretch, watcher, take))
 
 
 def _stretches(
@@ -95,22 +122,20 @@ def _stretches(
             span = min(2 * span, settings.memory, length)
 
 
-def _follow(read: Read, times: range, watcher: Watcher, tracker: Tracker, out: Output) -> None:
-    """Track one batch of frames on one thread, while the others look at the next."""
-    seen: dict[int, tuple[Pieces, Pose | None]] = {}
-    if times[0]:  # its pose against this scene says how the camera has moved since
-        seen[times[0] - 1] = watcher.see(read(times[0] - 1))
+def _follow(read: Read, stretch: Stretch, watcher: Watcher, take: Take) -> dict[int, Pose | None]:
+    """Hand over one batch of frames on one thread, while the others look at the next."""
+    seen: dict[int, Pieces] = {}
+    times, poses = stretch.times, dict(stretch.poses)
 
     def see(time: int) -> None:
-        seen[time] = watcher.see(read(time))
-        # The first write to new memory is slow, and would hold up the one thread that tracks.
-        paint(seen[time][0].runs, out.labels[time - out.first])
+        seen[time], poses[time] = watcher.see(read(time), poses.get(time))
 
     def track(batch: range) -> None:
         for time in batch:
-            (pieces, pose), last = seen[time], seen.pop(time - 1, (None, None))[1]
-            tracker.add(pieces, out.labels[time - out.first], _step(last, pose))
+            take(seen.pop(time), _step(poses.get(time - 1), poses[time]))
 
+    if times[0]:  # its pose against this scene says how the camera has moved since
+        see(times[0] - 1)
     waiting = range(0)
     for batch in batches(times, watcher.grid):
         with share(len(batch) / len(times)):
@@ -118,6 +143,7 @@ def _follow(read: Read, times: range, watcher: Watcher, tracker: Tracker, out: O
             spread_whole(lambda job: job(), jobs, watcher.grid.size)
         waiting = range(batch[0], batch[-1] + 1)
     track(waiting)
+    return poses
 
 
 def _step(last: Pose | None, now: Pose | None) -> Pose | None:

@@ -1,10 +1,14 @@
 """With hindsight: which draft ids were one object, which divided, and which were nothing."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ..imaging.compiled import Array, Floats, Integers, Mask, kernel
 from ..imaging.grid import Grid
 from ..imaging.progress import checkpoint
+from ..imaging.runs import Runs
+from ..imaging.shelf import Shelf
 
 _LASTING = 4  # frames: parts that stay apart for less were one object all along
 _DAUGHTER = 0.4  # the least ratio of sizes of two daughters
@@ -43,30 +47,31 @@ class Lineage:
         for name in _ENDED if len(tracks) else ():
             self._records[name][tracks["id"]] = tracks[name]
 
-    def settle(self, labels: Integers, before: int, *, moved_only: bool = False) -> int:
-        """Replace a series' drafts with the ids after one, and return the last."""
+    def settle(self, drafts: Shelf, before: int, moved_only: bool) -> Iterator[Runs]:
+        """Yield each frame's runs in raster order, with the ids after one for their drafts."""
         r, ids = self._records[: self._count + 1], np.arange(self._count + 1)
         whole, last = _roots(np.where(r["whole"] > 0, r["whole"], ids)), r["last"].copy()
         np.maximum.at(last, whole, r["last"])
         parent, parted = whole[r["parent"]], (r["parent"] > 0) & (whole == ids)
         # The last frames of a movie cannot show that a parting would have lasted.
-        lasting = np.clip(len(labels) - r["born"], 1, _LASTING)
+        lasting = np.clip(len(drafts) - r["born"], 1, _LASTING)
         apart = np.minimum(last, last[parent]) - r["born"] + 1 >= lasting
         whole = _roots(np.where(parted & ~apart, parent, whole))
         alike = (r["ratio"] > _DAUGHTER) & (r["ratio"] < 1 / _DAUGHTER)
         daughters = np.flatnonzero(parted & apart & alike)  # in order of birth
         mothers = np.split(
-            whole[parent[daughters]], np.searchsorted(r["born"][daughters], range(1, len(labels)))
+            whole[parent[daughters]], np.searchsorted(r["born"][daughters], range(1, len(drafts)))
         )
         if moved_only:
-            whole = whole * _moved(r, whole, self._grid, len(labels))[whole]
+            whole = whole * _moved(r, whole, self._grid, len(drafts))[whole]
 
         number, count = np.zeros(len(ids), np.int32), before
-        for time, frame in enumerate(labels):
-            checkpoint(time / len(labels))
+        for time, runs in enumerate(drafts):
+            checkpoint()
             number[mothers[time]] = 0  # what is left of each is the other daughter
-            count = _renumber(frame.reshape(-1), whole, number, count)
-        return count
+            runs = runs.only(np.argsort(runs.start, kind="stable"))
+            count = _renumber(runs.value, whole, number, count)
+            yield runs
 
 
 def _roots(pointers: Integers) -> Integers:
@@ -93,18 +98,12 @@ def _moved(r: Array, whole: Integers, grid: Grid, frames: int) -> Mask:
 
 
 @kernel
-def _renumber(flat: Integers, whole: Integers, number: Integers, count: int) -> int:
-    """Give each object the next id when it is first met; empty stretches are not written to."""
-    for start in range(0, len(flat), 128):
-        stretch, marked = flat[start : start + 128], 0
-        for i in range(len(stretch)):
-            marked |= stretch[i]
-        for i in range(len(stretch) * (marked != 0)):
-            draft = np.uint32(stretch[i])
-            if draft:
-                own = np.uint32(whole[draft])
-                if own and not number[own]:
-                    count += 1
-                    number[own] = count
-                stretch[i] = number[own]
+def _renumber(values: Integers, whole: Integers, number: Integers, count: int) -> int:
+    """Give each object the next id when it is first met."""
+    for run in range(len(values)):
+        own = whole[values[run]]
+        if own and not number[own]:
+            count += 1
+            number[own] = count
+        values[run] = number[own]
     return count

@@ -1,11 +1,12 @@
 """A frame's connected pieces."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..imaging.compiled import Floats, Mask, kernel
-from ..imaging.components import find_pieces
+from ..imaging.components import connect, find_pieces
 from ..imaging.resampling import Factors
 from ..imaging.runs import Runs
 
@@ -33,6 +34,19 @@ class Pieces(NamedTuple):
     def of_mask(cls, mask: Mask) -> "Pieces":
         """Measure a mask's components, which all have the same response."""
         return cls.of(*find_pieces(mask), mask.shape, np.ones((1, 1, 1), np.float32), mask.shape)
+
+    @classmethod
+    def of_parts(cls, parts: Sequence[Runs], shape: tuple[int, ...]) -> "Pieces":
+        """Join the runs of a frame's tiles, whose values are their tones."""
+        runs = Runs(*map(np.concatenate, zip(*parts, strict=True)))
+        start, stop, tone = runs.only(np.argsort(runs.start))
+        fresh = (start != np.roll(stop, 1)) | (start % shape[2] == 0)
+        whole = Runs(start[fresh], stop[np.roll(fresh, -1)], np.ones(fresh.sum(), np.int64))
+        numbers, count = connect(whole, shape)
+        flat = np.ones((1, 1, 1), np.float32)
+        pieces = cls.of(whole._replace(value=numbers), count, shape, flat, shape)
+        totals = np.bincount(numbers[fresh.cumsum() - 1] - 1, tone * (stop - start), count)
+        return pieces._replace(tone=totals / pieces.size)
 
 
 @kernel

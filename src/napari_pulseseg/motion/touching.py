@@ -30,14 +30,14 @@ def share_out(
 ) -> tuple[Runs, Floats]:
     """Move the members, and return the runs cut up among their numbers, and their rows.
 
-    `runs` are their hosts'. `scratch` is two flat volumes; the first holds -1, and is left so.
+    `runs` are their hosts'. `scratch` is two flat volumes; the first holds 0, and is left so.
     """
     pieces, owners = scratch[0], scratch[1]
     rows, pixels = np.zeros((len(members), 10)), 0
     for run in range(len(runs.start)):
         pixels += runs.stop[run] - runs.start[run]
         for pixel in range(runs.start[run], runs.stop[run]):
-            pieces[pixel] = runs.value[run]
+            pieces[pixel] = runs.value[run] + 1
     queue = np.empty(pixels, np.int64)
     for _ in range(_ROUNDS):
         rows[:] = 0
@@ -84,7 +84,7 @@ def _lay(
         origin, count, total = (z * size[1] + y) * size[2], 0, 0
         for x in range(left, right):
             pixel = np.uint64(origin + x)
-            if pieces[pixel] == host:
+            if pieces[pixel] == host + 1:
                 owners[pixel] = member if owners[pixel] == _FREE else _CONTESTED
                 count, total = count + 1, total + x
         _count(rows, member, FITTED, z, y, total / max(count, 1), count)
@@ -139,7 +139,7 @@ def _cut(
     for run in range(len(runs.start)):
         first, piece = runs.start[run], runs.value[run]
         for pixel in range(runs.start[run], runs.stop[run]):
-            pieces[pixel] = -1
+            pieces[pixel] = 0
             if pixel + 1 == runs.stop[run] or owners[pixel + 1] != owners[pixel]:
                 member = latest[piece] = owners[pixel] if owners[pixel] >= 0 else latest[piece]
                 row, left = divmod(first, size[2])

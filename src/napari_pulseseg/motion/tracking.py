@@ -1,10 +1,14 @@
 """Following pieces from frame to frame, through touching, parting and gaps."""
 
+import mmap
+from collections.abc import Iterator
+
 import numpy as np
 
 from ..imaging.compiled import Array, Floats, Integers, Mask, kernel
 from ..imaging.grid import Grid
-from ..imaging.runs import Runs, paint
+from ..imaging.runs import Runs
+from ..imaging.shelf import Shelf
 from . import touching
 from .lineage import Lineage
 from .linking import ALIKE, link
@@ -18,11 +22,12 @@ _FLEETING, _YOUNG = 3, 12  # frames: a track that joins another so soon may be a
 _COVERED = 0.15  # of its shape: a track that has less to itself is hidden
 _HIDDEN = 20  # frames
 _MISFIT = 0.6  # of its size: a shape that covers less, or must take that much more, is renewed
+_KEPT_SCRATCH = 2**24  # pixels: in larger frames, it would fill the memory over time
 _AGILITY = 0.5  # the share of a surprise that goes into the velocity
 
 
 class Tracker:
-    """Paints each frame's pieces with draft ids, which a `Lineage` settles at the end."""
+    """Gives each frame's pieces draft ids, which a `Lineage` settles at the end."""
 
     def __init__(self, grid: Grid, gap: int = GAP, reach: float | None = None) -> None:
         self._grid, self._gap, self._reach = grid, gap, reach
@@ -31,10 +36,10 @@ class Tracker:
         self._shapes: Integers = np.zeros((0, 4), np.int64)
         self._scratch: Integers | None = None
         self._time = 0
-        self._lineage = Lineage(grid)
+        self._lineage, self._drafts = Lineage(grid), Shelf()
 
-    def add(self, pieces: Pieces, out: Integers, step: Pose | None = None) -> None:
-        """Paint the next frame. `step` takes the last frame's pixels to this one's."""
+    def add(self, pieces: Pieces, step: Pose | None = None) -> None:
+        """Take the next frame. `step` takes the last frame's pixels to this one's."""
         tracks = self._tracks
         if step is not None:
             for name in ("centre", "origin"):
@@ -46,7 +51,7 @@ class Tracker:
         tracks, hosts = self._with_newcomers(pieces, hosts, sources)
         found = np.zeros((len(tracks), 4))  # each track's pixels in this frame, and their centre
         runs, renewed = self._deal(tracks, hosts, pieces, found)
-        paint(runs._replace(value=tracks["id"][runs.value]), out)
+        self._drafts.add(runs._replace(value=tracks["id"][runs.value]))
         self._shapes = gather_shapes(tracks, renewed, self._shapes, runs, self._grid.shape)
         alive = _advance(
             tracks, expected, found, renewed, self._time, self._gap, self._steps, self._grid.shape
@@ -54,10 +59,10 @@ class Tracker:
         self._lineage.end(tracks[~alive])
         self._tracks, self._time = tracks[alive], self._time + 1
 
-    def finish(self) -> Lineage:
-        """End all tracks."""
+    def finish(self, before: int, *, moved_only: bool = False) -> Iterator[Runs]:
+        """End all tracks, and return each frame's runs with the ids after one."""
         self._lineage.end(self._tracks)
-        return self._lineage
+        return self._lineage.settle(self._drafts, before, moved_only)
 
     def _absorb_fragments(self, hosts: Integers, count: int) -> None:
         """End the young tracks that turn out to be parts of the eldest in their piece."""
@@ -93,8 +98,10 @@ class Tracker:
         members = np.flatnonzero((hosts >= 0) & ~renewed)
         if not len(members):
             return runs, renewed
-        if self._scratch is None:
-            self._scratch = np.full((2, self._grid.size), -1, np.int32)
+        if self._scratch is None or self._grid.size > _KEPT_SCRATCH:
+            # Unlike NumPy's, this memory is taken only in the small pages that are written to.
+            room = mmap.mmap(-1, 8 * self._grid.size, access=mmap.ACCESS_COPY)
+            self._scratch = np.frombuffer(room, np.int32).reshape(2, -1)
         whole = runs.value >= 0
         shared = pieces.runs.only(~whole)
         cut, rows = touching.share_out(

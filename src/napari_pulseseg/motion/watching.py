@@ -39,9 +39,9 @@ class Watcher:
         self._noise, self._misfit = np.median([(fit.noise, fit.misfit) for fit in fits], axis=0)
         self._noise_gain = noise_gain(grid.shape, grid.pixels(canvas.smoothing))
 
-    def see(self, values: Floats) -> tuple[Pieces, Pose | None]:
+    def see(self, values: Floats, pose: Pose | None = None) -> tuple[Pieces, Pose | None]:
         """Return a frame's pieces, and its pose if it has left the scene's. Values are spent."""
-        scene, fitted, pose = self._meet(values)
+        scene, fitted, pose = self._meet(values, pose)
         # A blurred or faded frame fits less well everywhere, and needs higher thresholds.
         more_noise = self._noise_gain * max(fitted.noise - _LEEWAY * self._noise, 0)
         response = scene.respond(values, fitted)
@@ -51,11 +51,13 @@ class Watcher:
         runs, count = tidy(fired, level, missing, scene.network, self._least_size)
         return Pieces.of(runs, count, self.grid.shape, level, scene.network.layout.factors), pose
 
-    def _meet(self, values: Floats) -> tuple[Scene, exposure.Exposure, Pose | None]:
+    def _meet(
+        self, values: Floats, pose: Pose | None
+    ) -> tuple[Scene, exposure.Exposure, Pose | None]:
         """Return the scene as a frame sees it, and the frame's exposure and pose."""
         if self._registrar and self._moving:
             pose = self._registrar.locate(values)
-        else:
+        elif pose is None:
             fitted = self._scene.fit(values)
             if not self._registrar or fitted.misfit < _JOLT * self._misfit + _LEAST_JOLT:
                 return self._scene, fitted, None

@@ -1,5 +1,6 @@
 """The automatic model: from a frame and its estimates to labels."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,7 @@ from ..imaging.components import connect, find_pieces
 from ..imaging.distance import distance
 from ..imaging.grid import Grid
 from ..imaging.progress import share
-from ..imaging.resampling import blur
+from ..imaging.resampling import Factors, blur, blur_cells
 from ..imaging.runs import Runs, find_runs
 from . import capture, selection
 from .entropy import entropies
@@ -23,6 +24,7 @@ from .waves import Rule, Waves
 WORKING_BYTES = 28
 _ITERATIONS, _STOP, _DECAY = 18, 10, 2**-0.25  # from a threshold that none meets, into the noise
 _LIGHT_BLUR = 0.15  # radii
+_FILLING = 32  # pixels: the cells from which missing ones near known ones are filled in
 _TOLERANCE = 0.05  # the apartness below which waves join, at the default splitting
 
 
@@ -41,6 +43,11 @@ class Settings:
         """What thresholds are multiplied by: from 2 at no sensitivity to a half at full."""
         return float(2 ** (1 - 2 * self.sensitivity))
 
+    @property
+    def judging(self) -> tuple[float, selection.Limits]:
+        """What decides whether a wave is an object."""
+        return self.strictness, self.limits
+
     def rule(self, grid: Grid, e: Estimates) -> Rule:
         """Return what waves are judged by.
 
@@ -55,22 +62,52 @@ def apply(grey: Grey, grid: Grid, e: Estimates, settings: Settings, out: Integer
     """Label a frame's objects from 1 in a zeroed volume, and return their count."""
     if not e.contrast > 0:
         return 0
+    if e.kind is THIN:
+        runs, stimulus = strokes(grey, grid, e, settings)
+        waves = Waves(runs, int(runs.value.max(initial=0)), stimulus, stimulus)
+        sums = waves.sizes, waves.means, waves.summits
+        kept = selection.plausible_strokes(*sums, grid, e, *settings.judging)
+        runs = runs._replace(value=runs.value * kept[runs.value])
+    else:
+        runs = find(grey, grid, e, settings, out)
+    return selection.finish(runs, grey.known, settings.limits, out)
+
+
+def strokes(grey: Grey, grid: Grid, e: Estimates, settings: Settings) -> tuple[Runs, Floats]:
+    """Return the connected parts of what fires, not yet judged, and the stimulus."""
+    fired, neurons = _fire(grey, grid, e, settings)
+    return find_pieces(fired)[0], neurons.stimulus
+
+
+def find(grey: Grey, grid: Grid, e: Estimates, settings: Settings, room: Integers) -> Runs:
+    """Return solid objects before the user's limits, and 0 for what is none. `room` is zeroed."""
+    _draw_waves(*_fire(grey, grid, e, settings), grid, e, settings, room)
+    runs = selection.largest_pieces(room)
+    if settings.split:
+        return runs
+    found = runs.value > 0  # joined only now, so that the same pixels are found either way
+    return runs._replace(value=connect(runs._replace(value=found), grid.shape)[0] * found)
+
+
+def period(grid: Grid, e: Estimates) -> Factors:
+    """Return the steps at which a box must start for its coarse grids to be the frame's."""
+    blurs = _depth_blur(e), _LIGHT_BLUR * e.radius
+    cells = [*capture.cells(grid, e), *(blur_cells(grid.pixels(s), grid.shape) for s in blurs)]
+    steps = [1, 1, 1]
+    for factors in [*cells, (_FILLING,) * 3]:  # the coarsest come first, and matter most
+        for axis, most in enumerate(grid.pixels(2 * e.halo)):
+            if (common := math.lcm(steps[axis], factors[axis])) <= most:
+                steps[axis] = common
+    return tuple(steps)
+
+
+def _fire(grey: Grey, grid: Grid, e: Estimates, settings: Settings) -> tuple[Mask, capture.Input]:
     with share(0.25):
         neurons = capture.feed(grey.values, grid, e)
     with share(0.2):
         fired = capture.pulses(neurons, e.kind.level * settings.strictness, settings.beta)
         fill_holes(fired, neurons.stimulus, grid, e)
-    if e.kind is THIN:
-        strokes = Waves(*find_pieces(fired), neurons.stimulus, neurons.stimulus)
-        runs = _plausible(strokes, grid, e, settings)
-    else:
-        _draw_waves(fired, neurons, grid, e, settings, out)
-        del neurons, fired
-        runs = selection.largest_pieces(out)
-        if not settings.split:  # only now, so that the same pixels are found either way
-            found = runs.value > 0
-            runs = runs._replace(value=connect(runs._replace(value=found), grid.shape)[0] * found)
-    return selection.finish(runs, grey.known, settings.limits, out)
+    return fired, neurons
 
 
 def trace(grey: Grey, grid: Grid, e: Estimates, settings: Settings) -> Trace:
@@ -107,18 +144,20 @@ def _draw_waves(
 
 def _plausible(waves: Waves, grid: Grid, e: Estimates, settings: Settings) -> Runs:
     """Return the runs with their objects' numbers, and 0 for those that are none."""
-    kept = selection.plausible(waves, grid, e, settings.strictness, settings.limits)
+    kept = selection.plausible(waves, grid, e, *settings.judging)
     ids = (np.arange(len(kept), dtype=np.int32) * kept)[waves.owner]
     return waves.runs._replace(value=ids[waves.runs.value])
+
+
+def _depth_blur(e: Estimates) -> float:
+    return max(0.6, e.kind.depth_blur * e.radius)
 
 
 def relief(
     fired: Mask, stimulus: Floats, grid: Grid, e: Estimates, room: Floats
 ) -> tuple[Floats, Floats]:
     """Return each pixel's depth in its object, and the height that the waves run down."""
-    depth = blur(
-        distance(fired, grid.steps, room), grid.pixels(max(0.6, e.kind.depth_blur * e.radius))
-    )
+    depth = blur(distance(fired, grid.steps, room), grid.pixels(_depth_blur(e)))
     height = blur(stimulus, grid.pixels(_LIGHT_BLUR * e.radius), room)
     np.maximum(height, 1e-3, out=height)
     np.power(height, np.float32(e.kind.light_power), out=height)

@@ -12,6 +12,7 @@ from .estimates import Estimates
 WINDOW, WIDEST = 6.0, 30.0  # radii: wider light is background if its edge is soft, and in any case
 _GROUND = 0.25  # of the contrast: a cell that rises less above the envelope is background
 _SOFTENING, _REACH = 0.2, 0.3  # windows: the blurs that hide its corners, and that bridge objects
+_USUAL = 0.5  # windows: the blur that shows the level around a pit
 _SLACK, _UNDER = 0.1, 0.5  # contrasts: how far blurring may lower a step, and where its foot begins
 _LEVEL = 0.6  # of the nearby cells: with fewer at one level, the dips are gaps in a crowd
 _PLATEAU, _CLIFF = 0.7, 0.5  # a large object's height in contrasts, and the share lost at its edge
@@ -24,7 +25,7 @@ def lower_envelope(cells: Floats, grid: Grid, window: float) -> Floats:
 
 def background(cells: Floats, grid: Grid, e: Estimates) -> Floats:
     """Return the envelope, raised to the middle of the noise and haze that lie just above it."""
-    window, contrast = max(min(WINDOW * e.radius, e.widest), e.widest * WINDOW / WIDEST), e.contrast
+    window, contrast = _window(e), e.contrast
     if e.pitted:
         cells = _without_pits(cells, grid, window, contrast)
     radii = _radii(grid, window)
@@ -39,9 +40,18 @@ def background(cells: Floats, grid: Grid, e: Estimates) -> Floats:
     return np.asarray(envelope + blur(above, sigmas) / (blur(ground, sigmas) + np.float32(0.02)))
 
 
+def background_blurs(e: Estimates) -> list[float]:
+    """Return the sigmas of the blurs in `background`."""
+    return [share * _window(e) for share in (_REACH, _SOFTENING, _USUAL)[: 2 + e.pitted]]
+
+
+def _window(e: Estimates) -> float:
+    return max(min(WINDOW * e.radius, e.widest), e.widest * WINDOW / WIDEST)
+
+
 def _without_pits(cells: Floats, grid: Grid, window: float, contrast: float) -> Floats:
     """Fill the dips in ground that is mostly level, or the envelope would follow them."""
-    sigmas, reach = grid.pixels(window / 2), np.float32(_GROUND * contrast)
+    sigmas, reach = grid.pixels(_USUAL * window), np.float32(_GROUND * contrast)
     usual = blur(cells, sigmas)
     for _ in range(4):  # towards a local median
         usual += blur(np.clip(cells - usual, -reach, reach), sigmas)

@@ -12,9 +12,9 @@ import numpy as np
 from ..imaging.compiled import Floats, Mask, kernel
 from ..imaging.filters import gaussian, maximum, noise_gain
 from ..imaging.grid import Grid
-from ..imaging.resampling import blur, enlarge, shrink
+from ..imaging.resampling import Factors, blur, blur_cells, enlarge, shrink
 from ..imaging.threads import bands, spread
-from .background import background
+from .background import background, background_blurs
 from .estimates import Estimates
 
 BETA = 5.0
@@ -38,10 +38,9 @@ class Input(NamedTuple):
 
 def feed(grey: Floats, grid: Grid, e: Estimates) -> Input:
     """Smooth a frame, take its background off and set each neuron's gain. `grey` is used up."""
-    needed = _smoothing(grid, e)
-    sigma = max(needed, e.kind.smoothing * e.radius)
+    needed, sigma, reach = _blurs(grid, e)
     stimulus = blur(grey, grid.pixels(sigma))
-    factors, coarse = grid.cells(max(_GROUND_CELL * e.radius, 2))
+    factors, coarse = _ground_cells(grid, e)
     ground = background(shrink(stimulus, factors), coarse, e)
     stimulus -= enlarge(ground, factors, grid.shape, grey)
     stimulus *= np.float32(1 / e.contrast)
@@ -54,8 +53,31 @@ def feed(grey: Floats, grid: Grid, e: Estimates) -> Input:
     np.maximum(peaks, max(e.kind.least_gain, _NOISE_GAIN * noise), out=peaks)
     peaks *= np.float32(1 + max(sigma / e.radius - 0.1, 0))  # or a wide blur would swell objects
     feeding = np.divide(stimulus, enlarge(peaks, factors, grid.shape, grey), out=grey)
-    reach = grid.pixels(max(_REACH * needed, sigma, _LEAST_REACH))
-    return Input(stimulus, feeding, reach, _ROUNDS if _REACH * needed > _LEAST_REACH else 1)
+    rounds = _ROUNDS if _REACH * needed > _LEAST_REACH else 1
+    return Input(stimulus, feeding, grid.pixels(reach), rounds)
+
+
+def cells(grid: Grid, e: Estimates) -> list[Factors]:
+    """Return the pixels in a cell of each coarse grid that feeding and linking use."""
+    ground, coarse = _ground_cells(grid, e)
+    wider = (blur_cells(coarse.pixels(s), coarse.shape) for s in background_blurs(e))
+    return [
+        ground,
+        grid.cells(_GAIN_CELL * e.radius)[0],
+        *(tuple(a * b for a, b in zip(ground, each, strict=True)) for each in wider),
+        *(blur_cells(grid.pixels(s), grid.shape) for s in _blurs(grid, e)[1:]),
+    ]
+
+
+def _ground_cells(grid: Grid, e: Estimates) -> tuple[Factors, Grid]:
+    return grid.cells(max(_GROUND_CELL * e.radius, 2))
+
+
+def _blurs(grid: Grid, e: Estimates) -> tuple[float, float, float]:
+    """Return the blur that noise needs, the one that the image gets, and the reach of linking."""
+    needed = _smoothing(grid, e)
+    sigma = max(needed, e.kind.smoothing * e.radius)
+    return needed, sigma, max(_REACH * needed, sigma, _LEAST_REACH)
 
 
 def pulses(neurons: Input, level: float, beta: float) -> Mask:

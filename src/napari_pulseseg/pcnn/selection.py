@@ -9,7 +9,7 @@ from ..imaging.components import connect
 from ..imaging.grid import Grid
 from ..imaging.runs import Runs, find_runs, paint
 from ..imaging.threads import bands, spread
-from .estimates import THIN, Estimates
+from .estimates import Estimates
 from .waves import Waves
 
 _SIGNIFICANCE = 5.2  # standard errors of an object's mean, which noise alone seldom reaches
@@ -30,19 +30,43 @@ class Limits:
     largest: float | None
     exclude_border: bool
 
+    def allow(self, sizes: Floats, on_border: Mask) -> Mask:
+        """Tell which objects are within them."""
+        kept = (sizes > 0) & (sizes >= (self.smallest or 0)) & (sizes <= (self.largest or np.inf))
+        return np.asarray(kept & ~(on_border & self.exclude_border))
+
 
 def plausible(waves: Waves, grid: Grid, e: Estimates, strictness: float, limits: Limits) -> Mask:
     """Tell which waves are objects. The dimmer one is, the more it must look like one."""
     sizes, means = waves.sizes / grid.ball(e.radius), waves.means
-    large = sizes > (e.kind.smallest * strictness if limits.smallest is None else 0)
-    real = means * np.sqrt(waves.sizes / strictness) > _SIGNIFICANCE * e.noise / e.contrast
-    if e.kind is THIN:
-        return np.asarray(real & large & (waves.summits > _THIN_SUMMIT * strictness))
+    real, large = _real_and_large(waves.sizes, means, grid, e, strictness, limits)
     misfits = waves.misfits
     bright = means > np.minimum(_DIM + _RAGGED * misfits, _BRIGHT) * strictness**2
     grown = (sizes > _GROWN) & (means > _DIM * (strictness**2 - 1))
     small = (sizes > _TINY) & (waves.sizes > _FEWEST_PIXELS) & (means > _PLAIN * strictness**2)
     return np.asarray(real & (large & bright | (misfits < _ROUND) & (large & grown | small)))
+
+
+def plausible_strokes(
+    sizes: Floats,
+    means: Floats,
+    summits: Floats,
+    grid: Grid,
+    e: Estimates,
+    strictness: float,
+    limits: Limits,
+) -> Mask:
+    """Do the same for thin structures, which may have any shape."""
+    real, large = _real_and_large(sizes, means, grid, e, strictness, limits)
+    return np.asarray(real & large & (summits > _THIN_SUMMIT * strictness))
+
+
+def _real_and_large(
+    sizes: Floats, means: Floats, grid: Grid, e: Estimates, strictness: float, limits: Limits
+) -> tuple[Mask, Mask]:
+    least = e.kind.smallest * strictness if limits.smallest is None else 0
+    real = means * np.sqrt(sizes / strictness) > _SIGNIFICANCE * e.noise / e.contrast
+    return real, sizes / grid.ball(e.radius) > least
 
 
 def draw_trimmed(
@@ -63,12 +87,11 @@ def finish(
         out *= known
         runs = find_runs(out)
     sizes = runs.sizes()
-    kept = (sizes > 0) & (sizes >= (limits.smallest or 0))
-    kept[0] = False
-    if limits.largest is not None:
-        kept &= sizes <= limits.largest
+    on_border = np.zeros(len(sizes), bool)
     if limits.exclude_border:
-        kept[runs.value[runs.on_border(out.shape)]] = False
+        on_border[runs.value[runs.on_border(out.shape)]] = True
+    kept = limits.allow(sizes, on_border)
+    kept[0] = False
     ids = (np.cumsum(kept, dtype=np.int32) if ids is None else ids[: len(kept)]) * kept
     paint(runs._replace(value=ids[runs.value]), out)
     return int(np.count_nonzero(kept))

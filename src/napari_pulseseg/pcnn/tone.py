@@ -31,6 +31,7 @@ class Tone:
     surround: Levels | None = None  # those in which the picture has a black surround
     despike: bool = True
     bounds: tuple[float, float] | None = None  # for specks that would blind the neurons near them
+    noise: float | None = None  # for all the tiles of a frame; a whole one measures its own
 
     @property
     def unit(self) -> float:
@@ -57,7 +58,7 @@ class Tone:
             frame = without_surround(frame, self.surround)
         values = self.levels.convert(frame, mixed, np.empty(frame.shape, np.float32))
         known = ~np.isnan(values) if np.isnan(values.min()) else None
-        noise = noise_level(values, known)
+        noise = noise_level(values, known) if self.noise is None else self.noise
         if known is not None:
             fill_missing(values, known)
         if self.despike:

@@ -1,6 +1,6 @@
 """Running a network over every frame, and gathering what it finds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,17 +11,12 @@ from ..imaging.frames import Frame
 from ..imaging.progress import share, spent
 from ..imaging.runs import Runs, find_runs
 from ..imaging.threads import spread
+from .memory import CROP, fitting
+from .mosaic import Mosaic
 from .stack import Index, Stack
 
-
-def blank_labels(stack: Stack, working_bytes: float, in_turn: bool = False) -> Integers:
-    """Return zeroed (frame, Z, Y, X) labels, if they and the work on them fit in memory.
-
-    Unless frames are taken `in_turn`, there is one at work on each thread.
-    """
-    stack.require_memory(working_bytes, result=4, in_turn=in_turn)
-    # 32 bits leave room for any id that a user paints later.
-    return np.zeros((len(stack.frames), *stack.volume_shape), np.int32)
+Prepare = Callable[[list[Index]], Callable[[Index, Integers], int]]
+Track = Callable[[list[Index], int], Iterable[Runs]]
 
 
 def label_frames(
@@ -34,13 +29,11 @@ def label_frames(
     return label_series(stack, lambda _: label, working_bytes)
 
 
-def label_series(
-    stack: Stack,
-    prepare: Callable[[list[Index]], Callable[[Index, Integers], int]],
-    working_bytes: float,
-) -> Integers:
+def label_series(stack: Stack, prepare: Prepare, working_bytes: float) -> Integers:
     """Do the same with a function that is first prepared for each series of frames."""
-    labels = blank_labels(stack, working_bytes)
+    remedy = CROP + ", or give out=, to stream it frame by frame" * (len(stack.frames) > 1)
+    stack.require_memory(working_bytes, result=4, remedy=remedy)
+    labels = np.zeros((len(stack.frames), *stack.volume_shape), Mosaic.dtype)
     by_series = labels.reshape(len(stack.series), -1, *stack.volume_shape)
 
     def run(number: int) -> list[int]:
@@ -55,19 +48,39 @@ def label_series(
     return stack.restore(labels)
 
 
-def track_series(
-    stack: Stack, track: Callable[[list[Index], Integers, int], int], working_bytes: float
-) -> Integers:
+def fill_series(mosaic: Mosaic, prepare: Prepare, working_bytes: float) -> None:
+    """Do the same into a mosaic, with as few frames in memory at once as need be."""
+    stack = mosaic.stack
+    stack.require_memory(working_bytes + 4, in_turn=True)
+    most = fitting(stack.grid.size * (working_bytes + 4))
+
+    def run(frames: list[Index]) -> list[int]:
+        label = prepare(frames)
+
+        def keep(index: Index) -> int:
+            count = label(index, volume := np.zeros(stack.volume_shape, mosaic.dtype))
+            mosaic.add(index, find_runs(volume))
+            return count
+
+        with share(1 - spent()):
+            return spread(keep, frames, counted=True, most=most)
+
+    at_once = max(most // len(stack.series[0]), 1)
+    counts = spread(run, stack.series, counted=True, most=at_once)
+    mosaic.follow_on([count for series in counts for count in series])
+
+
+def fill_tracks(mosaic: Mosaic, track: Track) -> None:
     """Label one series after another, with ids that last over time.
 
-    `track` fills a series' zeroed labels with the ids after a given one, and returns the last.
+    `track` gives the runs of each of a series' frames, with the ids after a given one.
     """
-    labels, last = blank_labels(stack, working_bytes, in_turn=True), 0
-    by_series = labels.reshape(len(stack.series), -1, *stack.volume_shape)
-    for frames, out in zip(stack.series, by_series, strict=True):
-        with share(1 / len(stack.series)):
-            last = track(frames, out, last)
-    return stack.restore(labels)
+    last, series = 0, mosaic.stack.series
+    for frames in series:
+        with share(1 / len(series)):
+            for index, runs in zip(frames, track(frames, last), strict=True):
+                mosaic.add(index, runs)
+                last = max(last, int(runs.value.max(initial=0)))
 
 
 def labelled_runs(frame: Frame, name: str, components: bool = True) -> Runs:

@@ -33,6 +33,9 @@ class FrameReader:
         self._slab = functools.lru_cache(2)(functools.partial(_load, data))
         self._lock = threading.Lock()
 
+    def __reduce__(self) -> tuple[Any, ...]:  # for a cluster's workers, without what it has read
+        return FrameReader, (self._data, self._axes, self._dims, self._channels)
+
     def _frames_per_slab(self) -> int:
         chunks = getattr(self._data, "chunks", None)
         if not chunks:

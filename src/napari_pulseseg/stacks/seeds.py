@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from ..imaging.compiled import Floats
+from ..imaging.grid import Box
 from ..imaging.runs import Runs
 from .labelling import labelled_runs
+from .reading import as_array
 from .stack import Index, Stack
 
 _HIGHEST = 2**31 - 1
@@ -27,19 +29,20 @@ class Seeds:
         self._stack, shape = stack, np.shape(data)
         listed = shape == (0,) or (len(shape) == 2 and shape[1] <= len(stack.given_axes))
         self.are_points = listed and not (shape == stack.shape and _is_integer(data))
-        self.numbered = self.are_points or np.asarray(data[:0]).dtype != bool
+        self.numbered = self.are_points or _kind(data) != "b"
         if self.are_points:
             self._place(np.asarray(data, float))
         else:
             self._image = stack.beside(data, "seeds")
 
-    def read(self, index: Index) -> Runs:
-        """Return one frame's seeds."""
+    def read(self, index: Index, box: Box | None = None) -> Runs:
+        """Return the seeds of one frame, or of a box of it."""
         if self.are_points:
             rows = np.flatnonzero((self._frames == index[: self._frames.shape[1]]).all(axis=1))
             pixels, firsts = np.unique(self._pixels[rows], return_index=True)
-            return Runs(pixels, pixels + 1, rows[firsts] + 1)
-        runs = labelled_runs(self._image.read(index), "seeds")
+            runs = Runs(pixels, pixels + 1, rows[firsts] + 1)
+            return runs if box is None else runs.within(self._stack.volume_shape, box)
+        runs = labelled_runs(self._image.read(index, box), "seeds")
         if ((runs.value < 0) | (runs.value > _HIGHEST)).any():
             raise ValueError(f"seeds must have ids from 1 to {_HIGHEST:,}, and 0 elsewhere.")
         return runs._replace(value=runs.value.astype(np.int64))
@@ -70,4 +73,8 @@ class Seeds:
 
 
 def _is_integer(data: Any) -> bool:
-    return np.asarray(data).dtype.kind in "bui"
+    return _kind(data) in "bui"
+
+
+def _kind(data: Any) -> str:
+    return str(np.dtype(as_array(data, "seeds").dtype).kind)

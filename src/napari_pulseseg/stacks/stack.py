@@ -13,11 +13,12 @@ from ..imaging.compiled import Array, Floats, Mask
 from ..imaging.frames import Frame, evenly
 from ..imaging.grid import Box, Grid
 from .axes import IGNORED, Content, resolve
-from .memory import require_memory
+from .memory import CROP, require_memory
 from .reading import FrameReader, as_array
 
 Index = tuple[int, ...]
 
+MOST_PIXELS, MOST_FRAMES = 2**35, 2**22
 _SAMPLE_PIXELS, _SAMPLE_FRAMES = 2**22, (3, 8)  # what a series' estimates are made from
 
 
@@ -56,7 +57,7 @@ class Stack:
         data = as_array(data, name)
         given = resolve(data.shape, axes, getattr(data, "dims", ()), content)
         lengths = dict(zip(given, data.shape, strict=True))
-        self.name, self.axes = name, given.replace("C", "")
+        self.name, self.axes, self.dtype = name, given.replace("C", ""), np.dtype(data.dtype)
         self.shape = tuple(n for a, n in zip(given, data.shape, strict=True) if a != "C")
         self.volume_shape = tuple(lengths.get(letter, 1) for letter in "ZYX")
         self.spacing = checked_spacing(spacing, self.axes)
@@ -70,6 +71,10 @@ class Stack:
         self.channels = chosen.stop - chosen.start
 
         self._frame_dims = _frame_dims(self.axes)
+        if (count := math.prod(self.shape[d] for d in self._frame_dims)) > MOST_FRAMES:
+            raise ValueError(
+                f"The {name} has {count:,} frames, and {MOST_FRAMES:,} is the most: take a part."
+            )
         self.frames = list(itertools.product(*(range(self.shape[d]) for d in self._frame_dims)))
         length = lengths.get("T", 1)
         self.series = [self.frames[n : n + length] for n in range(0, len(self.frames), length)]
@@ -84,6 +89,11 @@ class Stack:
         """The name in a table of each of the result's axes; one that doesn't count has none."""
         names = dict(zip(self._frame_dims, self.frame_columns, strict=True))
         return tuple(names.get(dim, letter.lower()) for dim, letter in enumerate(self.axes))
+
+    @property
+    def masked(self) -> bool:
+        """Whether there is an area to work in."""
+        return self._mask is not None
 
     def coordinates(self, table: Any, rows: int) -> Floats:
         """Return a table's position columns as (rows, ndim), in the order of the result's axes."""
@@ -110,19 +120,23 @@ class Stack:
 
     def read_apart(self, index: Index, box: Box | None = None) -> tuple[Frame, Mask | None]:
         """Load one frame whole, and the mask beside it. A lone image serves for any frame."""
-        pixels, known, area = self._reader(index if self._frame_dims else (), box), None, None
-        if self._mask is not None:
-            drawn = self._mask.read(index, box).pixels[0]
-            area = (drawn != 0) & np.isfinite(drawn)
+        pixels, known = self._reader(index if self._frame_dims else (), box), None
         if np.ma.isMaskedArray(pixels):
             pixels, known = np.asarray(pixels), np.asarray(~np.ma.getmaskarray(pixels).any(axis=0))
-        return Frame(pixels, known, self.rgb), area
+        return Frame(pixels, known, self.rgb), self.read_area(index, box)
 
-    def restore(self, volumes: Array) -> Array:
-        """Turn (frame, Z, Y, X) into the input's order of axes."""
+    def read_area(self, index: Index, box: Box | None = None) -> Mask | None:
+        """Load a frame's mask, if there is one."""
+        if self._mask is None:
+            return None
+        drawn = self._mask.read(index, box).pixels[0]
+        return np.asarray((drawn != 0) & np.isfinite(drawn))
+
+    def restore(self, volumes: Array, shape: Sequence[int] | None = None) -> Array:
+        """Turn (frame, Z, Y, X) into the input's order of axes; a part of it has its own shape."""
         order = self._frame_dims + [self.axes.index(a) for a in "ZYX" if a in self.axes]
         order += [dim for dim in range(len(self.axes)) if dim not in order]
-        arranged = volumes.reshape([self.shape[dim] for dim in order])
+        arranged = volumes.reshape([(shape or self.shape)[dim] for dim in order])
         return np.ascontiguousarray(arranged.transpose(np.argsort(order)))
 
     def restore_frame(self, volume: Array) -> Array:
@@ -149,11 +163,21 @@ class Stack:
                 f"choose a channel from 0 to {self.channels - 1}."
             )
 
-    def require_memory(self, working: float, result: float = 0, in_turn: bool = False) -> None:
+    def require_memory(
+        self, working: float, result: float = 0, in_turn: bool = False, remedy: str = CROP
+    ) -> None:
         """Refuse a job that cannot fit, given its bytes a pixel for work and for the result."""
         at_once = 1 if in_turn else min(len(self.frames), threads.count())
         needed = math.prod(self.volume_shape) * (working * at_once + result * len(self.frames))
-        require_memory(needed, f"The {self.name}")
+        require_memory(needed, f"The {self.name}", remedy)
+
+    def require_frames_within(self, most: int = MOST_PIXELS) -> None:
+        """Refuse frames past a tool's limit; the usual one is for work in tiles."""
+        if self.grid.size > most:
+            raise ValueError(
+                f"A frame of the {self.name} has {self.grid.size:,} pixels, and this tool takes "
+                f"{most:,} at most: {CROP}."
+            )
 
     def beside(self, data: Any, name: str) -> "Stack":
         """Check labels that are shaped like the result, or like one frame that serves for all."""

@@ -45,6 +45,7 @@ def adjacency_graph(
     import networkx as nx  # slow to load, and seldom needed
 
     stack = labels_stack(labels, axes, spacing, mask)
+    stack.require_memory(16)
     with share(0.5):
         table = measure(labels, image, axes=axes, spacing=spacing, mask=mask).set_index("label")
     if not table.index.is_unique:

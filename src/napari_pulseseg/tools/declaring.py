@@ -17,6 +17,7 @@ from ..imaging.progress import Report, reporting
 
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
+Measure = Literal["length", "size", "time"]
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class About:
     none: str = "automatic"  # what a control shows for None
     positive: bool = False  # the lower limit, 0, is itself ruled out
     slider: bool = False
+    measure: Measure | None = None  # of what has a unit; a size is an area or a volume
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,15 @@
 """The two steps of `segment_objects`, which previews, clicks and tuning also take apart."""
 
 import math
-from collections.abc import Callable, Mapping
+import statistics
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from ..imaging.compiled import Integers
 from ..imaging.grid import Box
 from ..imaging.progress import share
+from ..imaging.tiles import is_huge
 from ..pcnn import automatic, estimating, seeding
 from ..pcnn.estimates import Estimates, Given
 from ..pcnn.selection import Limits
@@ -15,6 +17,10 @@ from ..pcnn.tone import Grey
 from ..pcnn.trace import Trace
 from ..stacks.seeds import Seeds
 from ..stacks.stack import Index, Stack
+from ..stacks.survey import survey
+
+WHOLE_PIXELS = 2**25  # a larger plane is tiled
+_WINDOWS = 4  # of such a plane make its estimates
 
 
 class Finder:
@@ -25,6 +31,7 @@ class Finder:
             o["image"], o["axes"], channel=o["channel"], spacing=o["spacing"], mask=o["mask"]
         )
         stack.require_one_channel()
+        stack.require_frames_within()
         polarity, stain, least, most = o["polarity"], o["stain"], o["min_size"], o["max_size"]
         dye = stain not in ("auto", "none")
         if dye and (not stack.rgb or polarity == "bright"):
@@ -50,12 +57,28 @@ class Finder:
         self.seeds = None if o["seeds"] is None else Seeds(o["seeds"], stack)
         self.found: dict[Index, Estimates] = {}
 
+    @property
+    def tiled(self) -> bool:
+        """Whether frames are too large for one piece."""
+        return is_huge(self.stack.grid, WHOLE_PIXELS)
+
     def estimate(self, sample: list[Index]) -> tuple[Estimates, list[Grey]]:
-        """Return what some frames tell, and their grey values."""
-        frames, grid = [self.stack.read(index) for index in sample], self.stack.grid
+        """Return what some frames tell, and their grey values; of huge ones, some windows'."""
+        if not self.tiled:
+            return self._estimate([(index, None) for index in sample])
+        for places in survey(self.stack, sample, _WINDOWS):
+            e, greys = self._estimate(places)
+            if e.contrast:
+                break
+        noise = statistics.median(grey.noise for grey in greys)
+        return replace(e, tone=replace(e.tone, noise=noise)), greys
+
+    def _estimate(self, places: Sequence[tuple[Index, Box | None]]) -> tuple[Estimates, list[Grey]]:
+        frames = [self.stack.read(*place) for place in places]
+        grid = replace(self.stack.grid, shape=frames[0].shape)
         if self.seeds is None:
             return estimating.estimate(frames, grid, self.given)
-        marks = [self.seeds.read(index) for index in sample]
+        marks = [self.seeds.read(*place) for place in places]
         return seeding.estimate(frames, grid, self.given, marks, self.seeds.are_points)
 
     def prepare(self, frames: list[Index]) -> Callable[[Index, Integers], int]:
@@ -86,14 +109,26 @@ class Finder:
         grey = grey or e.tone.read(self.stack.read(index, box))
         if self.seeds is None:
             return automatic.apply(grey, grid, e, self.settings, out)
-        marks = self.seeds.read(index)
-        count = 0 if self.seeds.numbered else int(marks.value.max(initial=0))
-        marks = marks if box is None else marks.within(self.stack.volume_shape, box)
-        seeding.grow(grey, grid, e, self.settings, marks, out)
-        return count
+        return self.grow(index, e, grey, self.settings, out, box)
+
+    def grow(
+        self,
+        index: Index,
+        e: Estimates,
+        grey: Grey,
+        settings: automatic.Settings,
+        out: Integers,
+        box: Box | None,
+    ) -> int:
+        """Do the same from the seeds."""
+        assert self.seeds is not None
+        marks = self.seeds.read(index, box)
+        seeding.grow(grey, replace(self.stack.grid, shape=out.shape), e, settings, marks, out)
+        return 0 if self.seeds.numbered else int(marks.value.max(initial=0))
 
     def trace(self, index: Index) -> Trace:
         """Record the iterations of a frame that was labelled."""
+        self.stack.require_memory(automatic.WORKING_BYTES, in_turn=True)
         e = self.found[index]
         grey = e.tone.read(self.stack.read(index))
         return automatic.trace(grey, self.stack.grid, e, self.settings)

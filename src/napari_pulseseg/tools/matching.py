@@ -9,12 +9,12 @@ import pandas as pd
 from ..imaging.compiled import Floats
 from ..imaging.frames import Frame
 from ..matching import automatic, fitting
-from ..matching.candidates import Plane
 from ..matching.confidence import ConfidenceModel, shipped
 from ..matching.levels import prepared
 from ..matching.painting import Painter
 from ..matching.posing import Template
 from ..stacks.stack import Index, Stack, checked_spacing
+from . import references
 from .declaring import About, Axes, Channel, Picture, Progress, Seed, Spacing, tool
 from .templates import (
     SMALLEST,
@@ -112,7 +112,9 @@ def match_template(
     0  120.0  225.0         1.0
     """
     stack = Stack(reference, axes, name="reference", channel=channel, spacing=spacing, mask=mask)
+    stack.require_frames_within()
     working = stack.channels * (4 + automatic.PLANE_BYTES / stack.volume_shape[0])
+    working *= min(references.WHOLE_PIXELS / stack.grid.size, 1)
     stack.require_memory(working, result=8 * bool(inspect))
     model, frames = _model(confidence_model), read_templates(templates, stack, channel)
     own = into = stack.spacing[1:]
@@ -126,18 +128,17 @@ def match_template(
     least = least_confidence(count, min_confidence)
 
     def search(index: Index, painters: Sequence[Painter | None]) -> list[Floats]:
-        frame, area = stack.read_apart(index)
-        box = automatic.surroundings(area, parts)
-
-        def plane(z: int, channels: int) -> Plane:
-            pixels, painter = prepared(frame, channels < stack.channels, z, box), painters[z]
-            return Plane(
-                pixels, None if area is None else area[z][box], painter and painter.within(box)
-            )
-
-        found = automatic.match(plane, len(painters), parts, model, count, least)
+        frame = references.Reference(stack, index, parts)
+        found = automatic.match(
+            lambda z, channels: frame.plane(z, channels, painters[z]),
+            len(painters),
+            parts,
+            model,
+            count,
+            least,
+        )
         for rows in found:
-            rows[:, 1:3] += [side.start for side in box]
+            rows[:, 1:3] += [side.start for side in frame.box]
         return found
 
     return tabulate(stack, search, automatic.COLUMNS, inspect)

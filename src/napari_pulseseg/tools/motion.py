@@ -1,16 +1,23 @@
 """Moving objects and their tracks, by a phasic network that sets itself up."""
 
+import functools
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Annotated, Any
 
-from ..imaging.compiled import Integers
-from ..motion import automatic
+from ..imaging.compiled import Floats
+from ..imaging.grid import Box
+from ..imaging.progress import share, spent
+from ..imaging.runs import Runs
+from ..imaging.tiles import is_huge
+from ..motion import automatic, tiled
 from ..motion.settings import BETA, GAP, MEMORY, Register, Settings
 from ..motion.tone import Tone
-from ..stacks.labelling import track_series
+from ..stacks.labelling import fill_tracks
 from ..stacks.stack import Index, Stack
+from ..stacks.survey import survey
 from .declaring import About, Area, Axes, Channel, Progress, Spacing, tool
+from .streaming import Labels, Out, delivered
 
 Movie = Annotated[Any, About("A time stack. Without `axes`, its first axis is time.")]
 
@@ -39,6 +46,7 @@ def extract_motion(
             "fiftieth of a typical object's, from 2 to 16 pixels (256 voxels).",
             "Smallest size",
             _ANY,
+            measure="size",
             plain=True,
         ),
     ] = None,
@@ -71,6 +79,7 @@ def extract_motion(
             "`spacing`. Left out, it follows from the object's size and how it has moved.",
             "Longest step",
             _ANY,
+            measure="length",
             positive=True,
         ),
     ] = None,
@@ -81,6 +90,7 @@ def extract_motion(
             "outlines more, and fills larger holes.",
             "Size (diameter)",
             _ANY,
+            measure="length",
             positive=True,
         ),
     ] = None,
@@ -91,6 +101,7 @@ def extract_motion(
             "objects, and loses small ones.",
             "Smoothing",
             _ANY,
+            measure="length",
         ),
     ] = None,
     coupling: Annotated[
@@ -113,8 +124,9 @@ def extract_motion(
             "`register`, as this function's keywords."
         ),
     ] = None,
+    out: Out = None,
     progress: Progress = None,
-) -> Integers:
+) -> Labels:
     """Find whole moving objects and their tracks, with a phasic network that needs no settings.
 
     Each frame is compared with a baseline that is made from the frames around it, so objects may
@@ -137,13 +149,14 @@ def extract_motion(
     (1, True)
     """
     stack, extract = prepared(locals())
-    return track_series(stack, extract, automatic.working_bytes(stack.channels))
+    return delivered(stack, lambda mosaic: fill_tracks(mosaic, extract), out)
 
 
-def prepared(o: Mapping[str, Any]) -> tuple[Stack, Callable[..., int]]:
+def prepared(o: Mapping[str, Any]) -> tuple[Stack, Callable[..., Iterator[Runs]]]:
     """Take all the tool's arguments by name; return the movie, and what labels a series of it."""
     shared = {name: o[name] for name in ("axes", "channel", "spacing", "mask")}
     stack = Stack(o["movie"], name="movie", content="movie", **shared)
+    stack.require_frames_within()
     unit, grid = stack.unit, stack.grid
     pixel = math.prod(stack.spacing["Z" not in stack.axes :])
     side = max(n * step for n, step in zip(grid.shape, grid.steps, strict=True))
@@ -160,20 +173,36 @@ def prepared(o: Mapping[str, Any]) -> tuple[Stack, Callable[..., int]]:
         rgb=stack.rgb,
     )
 
-    def extract(frames: list[Index], out: Integers, before: int, first: int = 0) -> int:
-        tone = Tone.estimate([stack.read(index) for index in stack.sample(frames)])
-        last, findings = automatic.extract(
-            lambda time: tone.read(stack.read(frames[time])),
-            len(frames),
-            tone,
-            grid,
-            settings,
-            automatic.Output(out, before, first),
+    huge = is_huge(grid, tiled.WHOLE_PIXELS)
+    if not huge:
+        stack.require_memory(automatic.working_bytes(stack.channels), in_turn=True)
+
+    def extract(frames: list[Index], before: int, times: range | None = None) -> Iterator[Runs]:
+        guide = None
+        if huge and times is None:
+            with share(0.05):
+                guide = survey(stack, frames, 1, changes=True)[0][0][1]
+        tone = Tone.estimate([stack.read(index, guide) for index in stack.sample(frames)])
+        read, given = (
+            functools.partial(_read, stack, frames, tone),
+            (len(frames), tone, grid, settings),
         )
+        with share(1 - spent()):
+            if guide is None:
+                whole = functools.partial(read, None)
+                runs, findings = automatic.extract(
+                    whole, *given, times or range(len(frames)), before
+                )
+            else:
+                runs, findings = tiled.extract(read, *given, guide, before)
         if o["inspect"] is not None:
-            for radius, blur, moving in findings:
+            for radius, blur, moving, *_ in findings:
                 sizes = {"diameter": 2 * radius * unit, "smoothing": blur * unit}
                 o["inspect"](sizes | {"register": "always" if moving else "never"})
-        return last
+        return runs
 
     return stack, extract
+
+
+def _read(stack: Stack, frames: list[Index], tone: Tone, box: Box | None, time: int) -> Floats:
+    return tone.read(stack.read(frames[time], box))

@@ -1,14 +1,17 @@
 """Objects, by a pulse-coupled network that sets itself up."""
 
+import functools
 import math
 from typing import Annotated, Any, Literal
 
-from ..imaging.compiled import Integers
 from ..pcnn import automatic, capture
-from ..stacks.labelling import label_series
+from ..stacks.labelling import fill_series
+from ..stacks.mosaic import Mosaic
+from . import tiled_objects
 from .declaring import About, Area, Axes, Channel, Progress, Spacing, tool
 from .finding import Finder
 from .inspecting import Inspect, report
+from .streaming import Labels, Out, delivered, labelled
 
 _ANY = (0, math.inf)
 
@@ -24,6 +27,7 @@ def segment_objects(
             "smooths more, splits less and drops larger specks.",
             "Size (diameter)",
             _ANY,
+            measure="length",
             plain=True,
             positive=True,
         ),
@@ -72,11 +76,19 @@ def segment_objects(
             "about a tenth of a typical object's.",
             "Smallest size",
             _ANY,
+            measure="size",
         ),
     ] = None,
     max_size: Annotated[
         float | None,
-        About("The greatest area or volume.", "Largest size", _ANY, none="no limit", positive=True),
+        About(
+            "The greatest area or volume, in the units of `spacing`.",
+            "Largest size",
+            _ANY,
+            measure="size",
+            none="no limit",
+            positive=True,
+        ),
     ] = None,
     exclude_border: Annotated[
         bool,
@@ -104,6 +116,7 @@ def segment_objects(
             "if large objects are missed; for spots within nuclei, set it to two diameters.",
             "Background width",
             _ANY,
+            measure="length",
             positive=True,
         ),
     ] = None,
@@ -140,8 +153,9 @@ def segment_objects(
     spacing: Spacing = None,
     mask: Area = None,
     inspect: Inspect = None,
+    out: Out = None,
     progress: Progress = None,
-) -> Integers:
+) -> Labels:
     """Segment nuclei, cells, spots or strokes with a pulse-coupled network that needs no settings.
 
     What is left out is estimated from the image: once for all the frames of a time series, and
@@ -161,6 +175,19 @@ def segment_objects(
     (2, 1)
     """
     finder = Finder(locals())
-    labels = label_series(finder.stack, finder.prepare, automatic.WORKING_BYTES)
+    if finder.tiled:
+        labels = delivered(finder.stack, functools.partial(tiled_objects.fill, finder), out)
+    else:
+        labels = labelled(finder.stack, finder.prepare, automatic.WORKING_BYTES, out)
     report(inspect, finder.stack, lambda index: finder.keywords(finder.found[index]), finder.trace)
     return labels
+
+
+def as_runs(finder: Finder) -> Mosaic:
+    """Return the same labels in a form that takes little memory."""
+    mosaic = Mosaic(finder.stack)
+    if finder.tiled:
+        tiled_objects.fill(finder, mosaic)
+    else:
+        fill_series(mosaic, finder.prepare, automatic.WORKING_BYTES)
+    return mosaic

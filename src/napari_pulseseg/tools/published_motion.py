@@ -1,17 +1,19 @@
 """Moving objects, by a pulse-coupled network with a phasic receptor."""
 
+from collections.abc import Iterator
 from typing import Annotated
 
-from ..imaging.compiled import Integers
 from ..imaging.neighbours import plane_gap
 from ..imaging.progress import share
+from ..imaging.runs import Runs
 from ..motion import phasic
 from ..motion.pieces import Pieces
 from ..motion.tracking import Tracker
-from ..stacks.labelling import track_series
+from ..stacks.labelling import fill_tracks
 from ..stacks.stack import Index, Stack
 from .declaring import About, Area, Axes, Channel, Progress, Spacing, tool
 from .motion import Movie
+from .streaming import Labels, Out, delivered
 
 _GAIN, _HALF_LIFE = (0, 1000), (0.001, 1000)
 
@@ -66,8 +68,9 @@ def extract_motion(
     channel: Channel = None,
     spacing: Spacing = None,
     mask: Area = None,
+    out: Out = None,
     progress: Progress = None,
-) -> Integers:
+) -> Labels:
     """Find what moves with the phasic-receptor PCNN, and link it from frame to frame.
 
     The receptor answers to the change since the last frame, so the first frame is empty, objects
@@ -106,14 +109,14 @@ def extract_motion(
         plane_gap(stack.spacing),
     )
 
-    def extract(frames: list[Index], labels: Integers, before: int) -> int:
+    def extract(frames: list[Index], before: int) -> Iterator[Runs]:
         estimates = phasic.estimate(map(stack.read, frames), feature)
         network = phasic.Network(stack.volume_shape, estimates, parameters)
         tracker = Tracker(stack.grid)
-        for index, out in zip(frames, labels, strict=True):
+        for index in frames:
             with share(0.95 / len(frames)):
-                tracker.add(Pieces.of_mask(network.apply(stack.read(index))), out)
-        with share(0.05):
-            return tracker.finish().settle(labels, before)
+                tracker.add(Pieces.of_mask(network.apply(stack.read(index))))
+        return tracker.finish(before)
 
-    return track_series(stack, extract, phasic.WORKING_BYTES)
+    stack.require_memory(phasic.WORKING_BYTES, in_turn=True)
+    return delivered(stack, lambda mosaic: fill_tracks(mosaic, extract), out)

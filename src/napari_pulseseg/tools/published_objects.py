@@ -7,10 +7,10 @@ from ..imaging.components import label
 from ..imaging.neighbours import plane_gap
 from ..imaging.progress import share
 from ..pcnn import deng_ma
-from ..stacks.labelling import label_frames
 from ..stacks.stack import Index, Stack
 from .declaring import About, Area, Axes, Channel, Progress, Spacing, tool
 from .inspecting import Inspect, report
+from .streaming import Labels, Out, labelled
 
 
 @tool
@@ -50,8 +50,9 @@ def segment_objects(
     spacing: Spacing = None,
     mask: Area = None,
     inspect: Inspect = None,
+    out: Out = None,
     progress: Progress = None,
-) -> Integers:
+) -> Labels:
     """Segment bright objects with Deng and Ma's modified PCNN (eqs 22-25).
 
     Every neuron fires at first, and they go out darkest first. The objects are the connected
@@ -81,7 +82,7 @@ def segment_objects(
             found[index], pulses = deng_ma.estimate(frame, k, decay, gap, iteration)
         return label(pulses, out)
 
-    labels = label_frames(stack, segment, deng_ma.WORKING_BYTES)
+    labels = labelled(stack, lambda _: segment, deng_ma.WORKING_BYTES, out)
     report(
         inspect,
         stack,

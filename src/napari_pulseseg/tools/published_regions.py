@@ -9,6 +9,8 @@ from ..legion import recruitment
 from ..stacks.labelling import label_frames
 from ..stacks.stack import Index, Stack
 from .declaring import About, Area, Axes, Channel, Picture, Progress, Spacing, completed, tool
+from .regions import MOST_PIXELS
+from .streaming import Labels, Out, labelled
 
 
 @tool
@@ -67,8 +69,9 @@ def segment_regions(
     channel: Channel = None,
     spacing: Spacing = None,
     mask: Area = None,
+    out: Out = None,
     progress: Progress = None,
-) -> Integers:
+) -> Labels:
     """Divide an image into regions with the LEGION of Yang et al. (eqs 5-6).
 
     Pixels in smooth surroundings lead, and recruit every neighbour that is strongly coupled to
@@ -86,6 +89,7 @@ def segment_regions(
     array([1, 1, 1, 0, 2, 2, 2], dtype=int32)
     """
     stack = Stack(image, axes, channel=channel, spacing=spacing, mask=mask)
+    stack.require_frames_within(MOST_PIXELS)
     coupling = recruitment.Coupling(contrast_gain, hue_weight)
 
     def segment(index: Index, out: Integers) -> int:
@@ -95,7 +99,7 @@ def segment_regions(
         return count
 
     working = recruitment.WORKING_BYTES + recruitment.CHANNEL_BYTES * stack.channels
-    return label_frames(stack, segment, working)
+    return labelled(stack, lambda _: segment, working, out)
 
 
 def build_hierarchy(image: Any, **given: Any) -> Callable[[int, int], Integers]:

@@ -18,6 +18,7 @@ from ..stacks.memory import require_memory
 from ..stacks.stack import Index, Stack
 from .declaring import About, Area, Axes, Channel, Progress, Seed, Spacing, tool
 from .graphs import assemble
+from .skeletons import MOST_PIXELS
 
 
 @tool
@@ -38,6 +39,7 @@ def extract_skeleton(
             "Left out, it is measured on each connected shape.",
             "Stroke width",
             (1e-12, 1e9),
+            measure="length",
             plain=True,
         ),
     ] = None,
@@ -109,6 +111,7 @@ def extract_skeleton(
         shape, axes, name="shape", content=source, channel=channel, spacing=spacing, mask=mask
     )
     stack.require_one_channel()
+    stack.require_frames_within(MOST_PIXELS)
     stack.require_memory(16)
     parameters = dsom.Parameters(
         start, endpoint_span, longest_link, shortest_link, learning_rate, rounds, seed

@@ -10,10 +10,12 @@ from ..imaging.progress import share, spent
 from ..imaging.threads import spread
 from ..legion import hierarchy
 from ..legion.hierarchy import Hierarchy
-from ..stacks.labelling import label_frames, label_series
+from ..stacks.labelling import label_frames
 from ..stacks.stack import Index, Stack
 from .declaring import About, Area, Axes, Channel, Picture, Progress, Spacing, parameters, tool
+from .streaming import Labels, Out, labelled
 
+MOST_PIXELS = 2**28  # in a frame: a region depends on all of it, so there are no tiles
 _MOST_SMOOTHING = 50  # pixels; the time grows with it
 
 Boundaries = Annotated[
@@ -32,6 +34,7 @@ Smoothing = Annotated[
         "over noise and fine structure, and gives larger regions.",
         "Smoothing",
         (0, math.inf),
+        measure="length",
         positive=True,
     ),
 ]
@@ -57,8 +60,9 @@ def segment_regions(
     channel: Channel = None,
     spacing: Spacing = None,
     mask: Area = None,
+    out: Out = None,
     progress: Progress = None,
-) -> Integers:
+) -> Labels:
     """Divide an image into areas of one colour and texture, or into the cells within membranes.
 
     Returns
@@ -74,13 +78,14 @@ def segment_regions(
     array([   0, 1800, 1800])
     """
     stack = Stack(image, axes, channel=channel, spacing=spacing, mask=mask)
+    stack.require_frames_within(MOST_PIXELS)
     sigma = _in_pixels(smoothing, stack)
 
     def prepare(frames: list[Index]) -> Callable[[Index, Integers], int]:
         build = _builder(stack, frames, boundaries, sigma)
         return lambda index, out: build(index).cut(detail, out)
 
-    return label_series(stack, prepare, hierarchy.working_bytes(stack.channels, sigma))
+    return labelled(stack, prepare, hierarchy.working_bytes(stack.channels, sigma), out)
 
 
 class RegionHierarchy:
@@ -132,6 +137,7 @@ def region_hierarchy(
     True
     """
     stack = Stack(image, axes, channel=channel, spacing=spacing, mask=mask)
+    stack.require_frames_within(MOST_PIXELS)
     sigma = _in_pixels(smoothing, stack)
     stack.require_memory(hierarchy.working_bytes(stack.channels, sigma), result=9)
 

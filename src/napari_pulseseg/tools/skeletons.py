@@ -18,10 +18,12 @@ from ..stacks.labelling import labelled_runs
 from ..stacks.memory import require_memory
 from ..stacks.points import PointStack
 from ..stacks.stack import Index, Stack
-from .declaring import About, Area, Axes, Channel, Progress, Spacing, parameters, tool
+from .declaring import About, Area, Axes, Channel, Progress, Spacing, completed, parameters, tool
+from .finding import Finder
 from .graphs import assemble
-from .objects import segment_objects
+from .objects import as_runs, segment_objects
 
+MOST_PIXELS = 2**30  # in a frame: a graph depends on all of its shape, so there are no tiles
 _CELLS_A_SPACING = 2.5  # of the grid that points are drawn on
 _MOST_SPAN = 10_000, 100_000  # spacings, in a volume and in a plane
 
@@ -42,6 +44,7 @@ DotSpacing = Annotated[
         "bridges wider gaps, and 0 joins no pixels. Left out, it is measured on what is dotted.",
         "Dot spacing",
         (0, math.inf),
+        measure="length",
     ),
 ]
 
@@ -188,15 +191,15 @@ def _opened(
         shape, axes, name="shape", content=content, channel=channel, spacing=spacing, mask=mask
     )
     stack.require_one_channel()
+    stack.require_frames_within(MOST_PIXELS)
     stack.require_memory(2)
     if source == "labels":
         return stack, lambda index: _of_labels(stack.read(index), stack, apart)
     if all(two_valued(stack.read(index)) for index in stack.frames):
         return stack, lambda index: _of_labels(_ink(stack.read(index)), stack, apart)
     with share(0.8):
-        labels = segment_objects(
-            shape, split=False, axes=axes, channel=channel, spacing=spacing, mask=mask
-        )
+        shared = {"axes": axes, "channel": channel, "spacing": spacing, "mask": mask}
+        labels = as_runs(Finder(completed(segment_objects, image=shape, split=False, **shared)))
     found = Stack(labels, stack.axes, content="labels")
     return stack, lambda index: _of_labels(found.read(index), stack, apart)
 

@@ -1,0 +1,246 @@
+"""Reading TIFF in its many dialects, and writing labels as OME-TIFF."""
+
+import functools
+import json
+import logging
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import numpy as np
+import tifffile
+
+from ..imaging import threads
+from ..imaging.compiled import Array
+from ..imaging.drafts import replacing
+from ..imaging.grid import Box, sides
+from ..imaging.progress import checkpoint
+from . import units
+from .images import NOTES, Image, calibration, letters
+from .lazy import Handle, Lazy, damaged, halved, lazy
+
+SUFFIXES = (".tif", ".tiff", ".btf", ".tf8", ".lsm", ".stk", ".svs", ".ndpi", ".qptiff")
+
+_MEANINGS = dict.fromkeys("RAMVJK", "I") | {"E": "C"}
+_PREVIEWS = {"thumbnail", "label", "macro", "map", "overview"}  # of a slide
+_FINEST_PRINT = 10  # µm: a coarser resolution tag is a printer's setting, and no calibration
+_MICROMETRES = {2: 25400, 3: 10000, 4: 1000, 5: 1}  # in each of that tag's units
+_OME_UNITS = {"nanometer": "nm", "micrometer": "µm", "millimeter": "mm", "centimeter": "cm"}
+_OME_UNITS |= {"meter": "m", "kilometer": "km", "picometer": "pm", "angstrom": "Å", "": "pixel"}
+_OME_TIMES = {"millisecond": "ms", "second": "s", "minute": "min", "hour": "h", "day": "d"}
+_TILE = 512
+
+# tifffile logs these, and goes on with fewer planes or blank ones.
+_LOSSES = re.compile(r"page offset|corrupted file|failed to re|series.* missing|MMStack is missing")
+_complaints = ContextVar[list[str] | None]("complaints", default=None)
+
+
+def _note(record: logging.LogRecord) -> bool:
+    if (complaints := _complaints.get()) is not None:
+        complaints.append(record.getMessage().rpartition("> ")[2])
+    return complaints is None
+
+
+logging.getLogger("tifffile").addFilter(_note)
+
+
+@contextmanager
+def _whole() -> Iterator[None]:
+    complaints: list[str] = []
+    token = _complaints.set(complaints)
+    try:
+        yield
+    finally:
+        _complaints.reset(token)
+    if loss := next((it for it in complaints if _LOSSES.search(it)), None):
+        raise damaged(loss)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[tifffile.TiffFile, dict[tuple[int, int], Any]]]:
+    """Open a file, beside a place for its series as zarr arrays."""
+    with tifffile.TiffFile(path) as file:
+        file.filehandle.set_lock(True)
+        yield file, {}
+
+
+def read(path: Path) -> list[Image]:
+    """Return each image of a file, without a slide's previews."""
+    handle, images = Handle(functools.partial(_opened, path)), []
+    with _whole():
+        file = handle()[0]
+        every = file.series
+    if not every:
+        raise damaged("it holds no image")
+    ome = ElementTree.fromstring(file.ome_metadata) if file.ome_metadata else None
+    for number, series in enumerate(every):
+        page = series.keyframe
+        if number and (page.is_reduced or page.is_mask or series.name.lower() in _PREVIEWS):
+            continue
+        axes, samples = letters(series.axes, _MEANINGS)
+        levels = [_lazy(handle, number, n, level) for n, level in enumerate(series.levels)]
+        found = _ome_sizes(ome, number) or _own_sizes(file, page)
+        rgb = samples and page.photometric in (2, 6) and page.samplesperpixel in (3, 4)
+        image = Image(levels, axes, **calibration(found), rgb=rgb, name=series.name)
+        if (home := Path((series[0] or page).parent.filehandle.path)).name != Path(
+            file.filehandle.path
+        ).name:
+            image = replace(image, notes={"starts_in": home.name})
+        images.append(image if ome is None else _with_notes(image, ome))
+    return images
+
+
+def _lazy(handle: Handle[Any], number: int, level: int, series: Any) -> Lazy:
+    page = series.keyframe
+    lengths = {"Y": page.tilelength or page.rowsperstrip, "X": page.tilewidth or page.imagewidth}
+    if series.dataoffset is not None:
+        lengths = {}
+        if series.dataoffset + series.nbytes > page.parent.filehandle.size:
+            raise damaged("it ends before its pixels do")
+    chunks = tuple(
+        min(lengths.get(a, 1), n) for a, n in zip(series.axes, series.shape, strict=True)
+    )
+    read = functools.partial(_read, handle, number, level)
+    return Lazy(read, tuple(series.shape), series.dtype.newbyteorder("="), chunks)
+
+
+def _read(handle: Handle[Any], number: int, level: int, box: Box) -> Array:
+    file, stores = handle()
+    with _whole():
+        with handle.lock:
+            series = file.series[number].levels[level]
+            if (fresh := (number, level) not in stores) and series.dataoffset is None:
+                _require_pixels(series)
+            if sides(box) == tuple(series.shape):
+                return np.asarray(series.asarray())
+            if series.dataoffset is not None:  # mapped anew each time, which frees its pages
+                stored, own = series.dtype.newbyteorder(file.byteorder), series.keyframe.parent
+                mapped = np.memmap(own.filehandle, stored, "r", series.dataoffset, series.shape)
+            elif fresh:
+                import zarr  # slow to import, and small files are read whole
+
+                store = series.aszarr(multiscales=False)
+                stores[number, level] = zarr.open_array(store, mode="r")
+        return np.array(stores[number, level][box] if series.dataoffset is None else mapped[box])
+
+
+def _require_pixels(series: Any) -> None:
+    """Refuse what was cut short: some decoders would fill the rest in."""
+    for page in series.pages:
+        ends = map(sum, zip(page.dataoffsets, page.databytecounts, strict=False)) if page else [0]
+        if page is None or max(ends, default=0) > page.parent.filehandle.size:
+            raise damaged("it ends before its pixels do")
+
+
+def _ome_sizes(ome: ElementTree.Element | None, number: int) -> dict[str, tuple[Any, Any]]:
+    every = [] if ome is None else ome.findall("{*}Image/{*}Pixels")
+    if not every:
+        return {}
+    pixels = every[min(number, len(every) - 1)]
+    names = {letter: f"PhysicalSize{letter}" for letter in "ZYX"} | {"T": "TimeIncrement"}
+    return {
+        letter: (pixels.get(name), pixels.get(f"{name}Unit", "s" if letter == "T" else "µm"))
+        for letter, name in names.items()
+        if pixels.get(name)
+    }
+
+
+def _own_sizes(file: tifffile.TiffFile, page: Any) -> dict[str, tuple[Any, Any]]:
+    """Return the sizes in a file that is not OME-TIFF."""
+    if lsm := file.lsm_metadata:
+        sizes = {letter: (1e6 * lsm[f"VoxelSize{letter}"], "µm") for letter in "ZYX"}
+        return sizes | {"T": (lsm["TimeIntervall"], "s")}
+    if file.is_svs and (found := re.search(r"\|MPP = ([\d.]+)", page.description)):
+        return dict.fromkeys("YX", (found[1], "µm"))
+    tags = (page.tags.valueof(f"{letter}Resolution", (1, 1)) for letter in "YX")
+    # The tag is a ratio of 32-bit numbers, which is right to about seven digits.
+    y, x = (units.rounded(length / pixels, 7) if pixels else 0 for pixels, length in tags)
+    if fiji := file.imagej_metadata:
+        unit = fiji.get("unit")
+        if unit == "inch" and x * _MICROMETRES[2] > _FINEST_PRINT:
+            unit, y, x = None, 0, 0
+        return {
+            "Z": (fiji.get("spacing", 1), fiji.get("zunit", unit)),  # ImageJ leaves a 1 out
+            "Y": (y, fiji.get("yunit", unit)),
+            "X": (x, unit),
+            "T": (fiji.get("finterval"), fiji.get("tunit", "s")),
+        }
+    gain = _MICROMETRES.get(page.resolutionunit, 0)
+    return {"Y": (y * gain, "µm"), "X": (x * gain, "µm")} if x * gain < _FINEST_PRINT else {}
+
+
+def _with_notes(image: Image, ome: ElementTree.Element) -> Image:
+    text = ome.findtext(f".//{{*}}MapAnnotation[@Namespace='{NOTES}']/{{*}}Value/{{*}}M")
+    if not text:
+        return image
+    image = image.with_notes(notes := json.loads(text))
+    return replace(image, steps={**notes.get("steps", {}), **image.steps}, origin=notes["origin"])
+
+
+def write(path: Path, image: Image) -> None:
+    """Write labels, a template or an area. A huge plane gets tiles, and coarser levels."""
+    image = image.ordered("ITZYXC" if image.rgb else "ITZCYX")
+    levels, planar = list(image.levels), [image.axes.index(letter) for letter in "YX"]
+    while len(levels) < (count := image.level_count()):
+        levels.append(halved(levels[-1], planar))
+    dtype = np.dtype(image.data.dtype).newbyteorder("=")
+    # OME has neither bits that every reader knows, nor 64-bit integers.
+    stored = {"bool": "uint8", "int64": "int32", "uint64": "uint32", "float16": "float32"}
+    dtype = np.dtype(stored.get(dtype.name, dtype))
+    options: dict[str, Any] = {"dtype": dtype, "compression": "zlib"}
+    options |= {
+        "compressionargs": {"level": 1},
+        "photometric": "rgb" if image.rgb else "minisblack",
+    }
+    options |= {"tile": (_TILE, _TILE), "maxworkers": threads.count()} if count > 1 else {}
+    options["buffersize"] = 2**25
+    big = math.prod(image.data.shape) * dtype.itemsize > 2**31
+    with replacing(path) as draft, tifffile.TiffWriter(draft, ome=True, bigtiff=big) as writer:
+        for n, level in enumerate(levels[:count]):
+            own: dict[str, Any] = {"subfiletype": 1, "metadata": None}
+            own = own if n else {"subifds": count - 1, "metadata": _metadata(image)}
+            pieces = _pieces(lazy(level), planar[0], count > 1, dtype, report=not n)
+            writer.write(pieces, shape=level.shape, **options, **own)
+
+
+def _pieces(data: Lazy, outer: int, tiled: bool, dtype: Any, report: bool) -> Iterator[Array]:
+    """Yield its planes, or their tiles row by row."""
+    (height, width), planes = data.shape[outer : outer + 2], math.prod(data.shape[:outer])
+    step, rest = _TILE if tiled else height, (slice(None),) * (data.ndim - outer - 1)
+    for number, index in enumerate(np.ndindex(data.shape[:outer])):
+        for y in range(0, height, step):
+            checkpoint(0.8 * report * (number + y / height) / planes)
+            key = *(slice(at, at + 1) for at in index), slice(y, y + step), *rest
+            band = data[key][(0,) * outer]
+            if data.dtype.itemsize > dtype.itemsize and not np.array_equal(
+                band.astype(dtype), band
+            ):
+                raise ValueError("OME-TIFF holds no id past 32 bits: save it as OME-Zarr.")
+            for x in range(0, width, _TILE if tiled else width):
+                yield np.ascontiguousarray(band[:, x : x + _TILE] if tiled else band, dtype)
+
+
+def _metadata(image: Image) -> dict[str, Any]:
+    if image.axes.count("I") > 2:
+        raise ValueError("OME-TIFF holds two I axes at most: save it as OME-Zarr.")
+    axes = image.axes.replace("I", "R", 1).replace("I", "A").replace("C", "S" if image.rgb else "C")
+    steps = {letter: step for letter, step in image.steps.items() if letter in image.axes}
+    notes = image.written_notes() | {"steps": steps, "origin": dict(image.origin)}
+    metadata: dict[str, Any] = {
+        "axes": axes,
+        "MapAnnotation": {"Namespace": NOTES, "notes": json.dumps(notes)},
+    }
+    for letter, step in steps.items():
+        name, unit, known, usual = f"PhysicalSize{letter}", image.unit, _OME_UNITS, "meter"
+        if letter == "T":
+            name, unit, known, usual = "TimeIncrement", image.time_unit, _OME_TIMES, "second"
+        if unit or (letter != "T" and set(image.spacing) != {1}):
+            into = unit if unit in known else usual
+            metadata |= {name: step * units.gain(unit, into), f"{name}Unit": known[into]}
+    return metadata

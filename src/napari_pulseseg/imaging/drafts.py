@@ -1,0 +1,31 @@
+"""Writing a file or a folder so that it appears whole or not at all."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Give a hidden path beside this one, which takes its place if no error is raised."""
+    draft = Path(path).with_name(f".{uuid.uuid4().hex}.part")
+    old = draft.with_suffix(".old")
+    try:
+        yield draft
+        if draft.is_dir() and Path(path).is_dir():  # no system replaces a folder in one step
+            Path(path).rename(old)
+        draft.replace(path)
+        remove(old)
+    finally:
+        remove(draft)
+
+
+def remove(path: Path) -> None:
+    """Delete a file or a folder, if it is there."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
