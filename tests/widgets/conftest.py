@@ -16,6 +16,7 @@ NAMES = {
     "motion": "Extract motion (phasic PCNN)",
     "match": "Match template",
     "skeleton": "Extract skeleton (DSOM)",
+    "batch": "Run a recipe on files",
 }
 
 

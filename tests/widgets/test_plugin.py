@@ -18,7 +18,7 @@ def test_every_widget_is_in_the_layers_menus(viewer):
             yield from entries(action.menu()) if action.menu() else [action.text()]
 
     text = "\n".join(entries(viewer.window.layers_menu))
-    assert [widget.display_name for widget in MANIFEST.widgets] == list(DEMOS)
+    assert [widget.display_name for widget in MANIFEST.widgets] == [*DEMOS, "Run a recipe on files"]
     assert all(name in text for name in DEMOS)
 
 

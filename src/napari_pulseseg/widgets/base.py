@@ -7,22 +7,27 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any, ClassVar
 
+import numpy as np
 from magicgui.widgets import ComboBox, Container, ProgressBar, PushButton, Widget
 from napari.layers import Image, Layer
 from napari.viewer import ViewerModel
 from qtpy.QtCore import QTimer
 
+from ..batch.recipes import Recipe
 from ..editing.previews import Memo, View
-from .controls import Settings, align_labels, fold, group, sentence_label
+from ..tools.wording import sentence
+from .controls import Settings, align_labels, fold, group, say, sentence_label
 from .guidance import Guidance
 from .guides import Lazy
 from .inputs import Inputs
-from .job import COMPILING, Job, sentence
+from .job import COMPILING, Job
 from .keeping import Delivery
 from .keys import Shortcut
 from .preview import Look, Preview, view_of
+from .recipes import Parts
 from .records import results_of
 from .results import Result
+from .reuse import Reuse
 from .source import Source
 
 POLL_MS = 10
@@ -66,6 +71,7 @@ class ToolWidget(Container[Any]):
     """A dock widget for one tool. A subclass names its models, and says how to run one."""
 
     models: ClassVar[dict[str, Callable[..., Any]]]
+    command: ClassVar[str]  # the tool's name in a recipe
     accepts: ClassVar[tuple[type, ...]] = (Image,)
     needs_time: ClassVar[bool] = False
     one_channel: ClassVar[bool] = False
@@ -95,11 +101,13 @@ class ToolWidget(Container[Any]):
         folded = [group(*own_folded), *(s.folded for s in settings)]
         guides = group(self.area, *self.own_guides())
         self._folded = group(*folded, labels=False), guides
+        self.reuse = Reuse(viewer, self)
         super().__init__(
             widgets=[
                 *plain,
                 fold("More settings", self._folded[0]),
                 fold("Guidance", guides),
+                fold("Recipe", self.reuse.row),
                 group(self.preview, self.run, self.cancel, layout="horizontal", labels=False),
                 *self.own_actions(),
                 self.progress,
@@ -155,6 +163,33 @@ class ToolWidget(Container[Any]):
     ) -> Look:
         """Return the work for the part in view. The memo lasts while the input is unchanged."""
         raise NotImplementedError
+
+    def plan_run(self, source: Source, tool: Callable[..., Any], keywords: dict[str, Any]) -> Work:
+        """Return the work that the Run button starts."""
+        return self.plan(source, tool, keywords)
+
+    def settled(self) -> tuple[Source, dict[str, Any]]:
+        """Return the input, and every keyword that a run would give, for a recipe or a script."""
+        source, keywords = self._request()
+        return source, keywords | {"spacing": source.spacing}
+
+    def recipe_parts(self, source: Source) -> Parts:
+        """Return what a recipe needs in other files, beside an area."""
+        return {}
+
+    def take_parts(self, recipe: Recipe, images: Parts, name: str) -> None:
+        """Choose those of a recipe that is loaded."""
+
+    def python_parts(self, source: Source) -> dict[str, str]:
+        """Return an expression for each of them."""
+        return {}
+
+    def show_settings(self, keywords: dict[str, Any]) -> list[str]:
+        """Put keywords in the chosen model's controls; return those that get rounded."""
+        (settings := self._settings[self.model.value]).show(keywords)
+        shown = {name: (value, keywords[name]) for name, value in settings.values().items()}
+        numbers = {k: pair for k, pair in shown.items() if isinstance(pair[0], float | tuple)}
+        return [name for name, pair in numbers.items() if not np.allclose(*pair, atol=0)]
 
     def closed(self) -> None:
         """Let go of what a closed widget must not hold."""
@@ -232,7 +267,7 @@ class ToolWidget(Container[Any]):
     def _start(self) -> None:
         self.previewer.rest()
         self.guidance.forget()
-        self._launch(self.plan)
+        self._launch(self.plan_run)
 
     def _launch(self, plan: Callable[..., Work | None], quietly: bool = False) -> None:
         """Start what a plan returns. A quiet run leaves the buttons and the status as they are."""
@@ -311,6 +346,4 @@ class ToolWidget(Container[Any]):
 
     def say(self, message: str, failed: bool = False) -> None:
         """Show a message under the buttons."""
-        if message != self.status.value:
-            self.status.value = message
-            self.status.native.setStyleSheet("color: #e8604c" if failed else "")
+        say(self.status, message, failed)

@@ -22,10 +22,7 @@ from qtpy.QtWidgets import QAbstractSpinBox, QFrame, QScrollArea, QSizePolicy
 
 from ..tools.declaring import About, Parameter, parameters
 
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    """Return a number with its noun."""
-    return f"{number:,} {noun if number == 1 else plural or f'{noun}s'}"
+FAILURE = "#e8604c"
 
 
 def sentence_label(**options: Any) -> Label:
@@ -35,6 +32,13 @@ def sentence_label(**options: Any) -> Label:
     label.native.setWordWrap(True)
     label.native.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
     return label
+
+
+def say(label: Label, message: str, failed: bool = False) -> None:
+    """Show a message in such a label."""
+    if message != label.value:
+        label.value = message
+        label.native.setStyleSheet(f"color: {FAILURE}" if failed else "")
 
 
 def group(*widgets: Widget, **options: Any) -> Container[Any]:
@@ -145,8 +149,11 @@ class Settings:
     def show(self, keywords: Mapping[str, Any]) -> None:
         """Put some keywords in their controls."""
         for name, value in keywords.items():
-            typed = isinstance(self.controls[name], LineEdit)
-            self.controls[name].value = ("" if value is None else f"{value:g}") if typed else value
+            if isinstance(control := self.controls[name], LineEdit):
+                value = "" if value is None else f"{value:.12g}"
+            elif isinstance(control, FloatSpinBox) and value is None:
+                value = control.min
+            control.value = round(value) if isinstance(control, Slider) else value
 
     def suggest(self, estimates: dict[str, str]) -> None:
         """Show what was estimated in the boxes that are left empty."""

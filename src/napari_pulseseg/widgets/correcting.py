@@ -12,11 +12,12 @@ from ..editing.sheets import Sheet
 from ..editing.tallies import Tally
 from ..legion.hierarchy import Hierarchy
 from ..stacks.stack import Index
+from ..tools.wording import sentence
 from .controls import group
 from .gestures import Gestures
 from .history import History
 from .inputs import offered
-from .job import COMPILING, Background, Job, sentence
+from .job import COMPILING, Background, Job
 from .keys import Shortcut
 from .ledger import Ledger, ledgers
 from .preview import Preview

@@ -14,7 +14,7 @@ from ..imaging.compiled import Floats
 from ..imaging.grid import around
 from ..legion.hierarchy import Hierarchy
 from ..stacks.stack import Index, Stack
-from .controls import counted
+from ..tools.wording import counted
 from .ledger import Ledger
 
 _DRAG, _SHAKE = 100, 4  # screen pixels: that widen an object by its radius, and that are no drag

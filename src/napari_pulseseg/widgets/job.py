@@ -4,7 +4,6 @@ The widget polls it, and it sends no Qt signal: one that arrives after its widge
 abort the process.
 """
 
-import logging
 import threading
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
@@ -13,22 +12,12 @@ from numba.core import event
 from qtpy.QtCore import QObject, QTimer
 
 from ..imaging.progress import Cancelled, reporting
+from ..tools.wording import sentence
 
 COMPILING = "Compiling, on the first run only…"
 _POLL_MS = 4
 
 _Outcome = TypeVar("_Outcome")
-
-
-def sentence(error: Exception) -> str:
-    """Return what to tell the user. The tools word their own refusals; the rest is logged."""
-    if isinstance(error, MemoryError):
-        return "There is not enough memory: crop the layer or use a lower resolution."
-    first_line = str(error).strip().partition("\n")[0]
-    if isinstance(error, ValueError | TypeError) and first_line:
-        return first_line
-    logging.getLogger("napari_pulseseg").error("A run failed.", exc_info=error)
-    return f"The run failed with {type(error).__name__}: {first_line.rstrip('.')}."
 
 
 class _Compilations(event.Listener):
@@ -93,9 +82,11 @@ class Job(Generic[_Outcome]):
 class Background:
     """Runs one job at a time beside a widget's own, and hands it back in the GUI thread."""
 
-    def __init__(self, parent: QObject, poll: Callable[[Job[Any], bool], None]) -> None:
+    def __init__(
+        self, parent: QObject, poll: Callable[[Job[Any], bool], None], every_ms: int = _POLL_MS
+    ) -> None:
         self.job: Job[Any] | None = None
-        self._poll, self._timer = poll, QTimer(parent, interval=_POLL_MS)
+        self._poll, self._timer = poll, QTimer(parent, interval=every_ms)
         self._timer.timeout.connect(self.poll)
 
     def start(self, work: Callable[[], Any]) -> None:

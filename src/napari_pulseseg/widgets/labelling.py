@@ -10,6 +10,7 @@ from magicgui.widgets import CheckBox, Select, Widget
 from napari.layers import Image, Layer
 from qtpy.QtWidgets import QAbstractItemView, QSizePolicy
 
+from ..batch.catalogue import MODELS
 from ..editing.corrections import Kind, revised_part
 from ..editing.previews import Memo, View
 from ..editing.tallies import Tally, by_position
@@ -22,15 +23,16 @@ from ..stacks.stack import Index
 from ..tools.declaring import completed
 from ..tools.measuring import beside
 from ..tools.objects import segment_objects
+from ..tools.wording import counted
+from . import streamed
 from .base import Outcome, ToolWidget, Work
-from .controls import counted
 from .correcting import Corrector
 from .handover import CorrectedResult, Handover, provenance_of
 from .inputs import offered
 from .keeping import Delivery
 from .preview import Glimpse, Look
 from .records import predecessor, slot_for
-from .results import LabelsResult
+from .results import LabelsResult, Result
 from .source import Source
 
 
@@ -104,6 +106,30 @@ class LabellingWidget(ToolWidget):
                 return finish(labels)
 
         return work
+
+    def plan_run(self, source: Source, tool: Callable[..., Any], keywords: dict[str, Any]) -> Work:
+        """Stream labels that are too large to hold, and show them from disk."""
+        if self.model.value not in MODELS or not streamed.is_needed(source):
+            return self.plan(source, tool, keywords)
+        self.forget()
+        keywords["spacing"], tally = source.spacing, self.tally(source)
+
+        def work() -> Outcome:
+            with share(0.8):
+                labels = streamed.stored(source, lambda out: tool(source.data, out=out, **keywords))
+            with share(0.2):
+                table = (measured := tally()).table(source.sheet(labels.data, source.result_axes))
+            features, data = by_position(measured.features(table)), streamed.placed(labels, source)
+            result = streamed.StreamedResult(f"{self.suffix} on disk", features, data)
+            found = f"Found {counted(table['label'].nunique(), self.noun)}."
+            remark = " They are too large to edit, and in a temporary file until you save them."
+            return Outcome([result, *self.dependants(source, measured, table)], found + remark)
+
+        return work
+
+    def dependants(self, source: Source, tally: Tally, table: pd.DataFrame) -> list[Result]:
+        """Return the layers that follow from the labels' table."""
+        return []
 
     def plan_finish(
         self, source: Source, tally: Callable[[], Tally], kind: Kind

@@ -10,13 +10,16 @@ import pandas as pd
 from magicgui.widgets import CheckBox, Widget
 from napari.layers import Image, Layer, Shapes
 
+from ..batch.recipes import Recipe
 from ..editing.previews import Memo, View
 from ..imaging.compiled import Floats
 from ..imaging.progress import share, spent
 from ..tools import matching, published_matching
+from ..tools.wording import counted, of_matches
+from . import match_parts
 from .base import Outcome, ToolWidget, Work
-from .controls import counted
 from .cutouts import Cutouts
+from .describing import image_of
 from .history import Watch
 from .inputs import are_matches, in_view, layer_box
 from .learning import Learning
@@ -24,6 +27,7 @@ from .matches import Judgements, Matches, MatchesResult
 from .moving import Mover
 from .placing import Placing
 from .preview import Glimpse, Look
+from .recipes import Parts
 from .records import predecessor, results_of, slot_for
 from .results import MOST_SHAPES, OutlinesResult, PictureResult
 from .reviewing import Review
@@ -33,6 +37,7 @@ from .source import Source
 class MatchWidget(ToolWidget):
     """Match template."""
 
+    command = "match"
     models: ClassVar = {
         "automatic": matching.match_template,
         "published": published_matching.match_template,
@@ -177,6 +182,53 @@ class MatchWidget(ToolWidget):
 
         return look
 
+    def settled(self) -> tuple[Source, dict[str, Any]]:
+        """Add the pixel sizes that the model takes."""
+        source, keywords = self._request()
+        self._prepare(source, keywords)
+        return source, keywords
+
+    def recipe_parts(self, source: Source) -> Parts:
+        """Return the templates, and what the confidence comes from."""
+        templates = match_parts.templates_of(self._templates(source)[1], source)
+        return {"templates": templates} | self.learning.parts(
+            source, self.model.value == "automatic"
+        )
+
+    def take_parts(self, recipe: Recipe, images: Parts, name: str) -> None:
+        """Add the templates as an image, and several of them with a rectangle around each."""
+        like, path = image_of(self.source()), recipe.files["templates"][0]
+        templates = [match_parts.beside(template, like) for template in images["templates"]]
+        sheet, boxes = match_parts.sheet_of(templates) if templates[1:] else (templates[0], [])
+        self.template.value = layer = self.reuse.add(sheet, f"{name} template", path)
+        if boxes:
+            looks = {"face_color": "transparent", "edge_color": "yellow", "name": f"{name} shapes"}
+            shapes = self._viewer.add_shapes(
+                boxes, scale=layer.scale[-2:], units=layer.units[-2:], **looks
+            )
+            self.reset_choices()
+            self.template.value, self.drawn_on.value = shapes, layer
+        self.learning.file.line_edit.value = "".join(
+            map(str, recipe.files.get("confidence_model", ()))
+        )
+        pair = zip(
+            images.get("training_pair", ()), recipe.files.get("training_pair", ()), strict=True
+        )
+        added = [self.reuse.add(image, f"{name} sensed", file) for image, file in list(pair)[1:]]
+        self.learning.sensed.value = added[0] if added else None
+
+    def python_parts(self, source: Source) -> dict[str, str]:
+        """Return the templates, and the confidence's keyword."""
+        layers, cutouts = self._templates(source)
+        learnt = self.learning.python(self.model.value == "automatic", self._side(source, cutouts))
+        return {"templates": match_parts.python_of(cutouts, layers[0])} | learnt
+
+    @staticmethod
+    def _side(source: Source, cutouts: Cutouts) -> int:
+        """Return a usual template's side, in the input's pixels."""
+        ratio = np.divide(cutouts.spacing, source.planar_spacing)
+        return round(float(np.median(np.sqrt([(it.sides * ratio).prod() for it in cutouts.items]))))
+
     def _prepare(
         self, source: Source, keywords: dict[str, Any]
     ) -> tuple[list[Layer], Placing, Callable[[], dict[str, Any]], str]:
@@ -190,8 +242,7 @@ class MatchWidget(ToolWidget):
         elif resized:
             raise ValueError("The published model needs one pixel size: choose the automatic one.")
         source.notes["template"] = self.template.value.name
-        side = np.median(np.sqrt([(item.sides * ratio).prod() for item in cutouts.items]))
-        learn = self.learning.plan(source, automatic, round(side))
+        learn = self.learning.plan(source, automatic, self._side(source, cutouts))
         note = f" By the scales, a template's pixel spans {ratio.mean():.3g} here." * resized
         return layers, Placing(cutouts, source), learn, note
 
@@ -225,10 +276,7 @@ def _score_map(name: str, maps: list[Floats], source: Source) -> PictureResult:
 
 
 def _summary(table: pd.DataFrame, outlined: bool) -> str:
-    summary = f"Found {counted(len(table), 'match', 'matches')}"
-    if table["confidence"].notna().any():
-        ends = dict.fromkeys(f"{end:.2f}" for end in table["confidence"].agg(["min", "max"]))
-        summary += f", with a confidence of {' to '.join(ends)}"
+    summary = f"Found {of_matches(table)}"
     if outlined and len(table) > MOST_SHAPES:
         summary += f"; the {MOST_SHAPES:,} surest are outlined"
     return f"{summary}."

@@ -19,8 +19,9 @@ from ..imaging.grid import Box
 from ..stacks.memory import require_memory
 from ..stacks.stack import Stack
 from ..tools import motion, published_motion
+from ..tools.wording import counted
 from .base import Outcome, Work
-from .controls import counted, estimates_in_words
+from .controls import estimates_in_words
 from .handover import CorrectedResult
 from .labelling import LabellingWidget
 from .results import LabelsResult, PictureResult, Result, TracksResult
@@ -30,6 +31,7 @@ from .source import Source
 class MotionWidget(LabellingWidget):
     """Extract motion (phasic PCNN)."""
 
+    command = "motion"
     models: ClassVar = {
         "automatic": motion.extract_motion,
         "published": published_motion.extract_motion,
@@ -75,6 +77,10 @@ class MotionWidget(LabellingWidget):
     def forget(self) -> None:
         """Drop the estimates."""
         self._settings["automatic"].suggest({})
+
+    def dependants(self, source: Source, tally: Tally, table: pd.DataFrame) -> list[Result]:
+        """Return the tracks."""
+        return _tracks(source, tally, table)
 
     def present(self, source: Source, result: CorrectedResult) -> Outcome:
         """Add the tracks, with one row a frame, which then follow the labels' edits."""

@@ -16,8 +16,9 @@ from ..imaging.grid import Box
 from ..imaging.progress import share
 from ..tools import objects, published_objects, tuning
 from ..tools.inspecting import Inspection
+from ..tools.wording import counted
 from .base import Outcome, Work
-from .controls import counted, estimates_in_words
+from .controls import estimates_in_words
 from .guides import labels_on
 from .handover import provenance_of
 from .labelling import LabellingWidget
@@ -32,6 +33,7 @@ _NO_EXAMPLES = "There are no examples: add or draw a few objects, such as five."
 class ObjectsWidget(LabellingWidget):
     """Segment objects (PCNN)."""
 
+    command = "objects"
     models: ClassVar = {
         "automatic": objects.segment_objects,
         "published": published_objects.segment_objects,

@@ -14,8 +14,9 @@ from qtpy.QtCore import QTimer
 
 from ..editing.previews import Memo, View
 from ..imaging.grid import Box, holds
+from ..tools.wording import sentence
 from .inputs import in_view
-from .job import COMPILING, Background, Job, sentence
+from .job import COMPILING, Background, Job
 from .keeping import place
 from .results import Result
 from .source import Source

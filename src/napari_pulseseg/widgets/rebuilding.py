@@ -1,6 +1,7 @@
 """Making a graph again of a skeleton's Shapes layer after it was edited."""
 
 import numpy as np
+import pandas as pd
 from napari.layers import Layer, Shapes
 
 from ..editing import redrawn
@@ -27,19 +28,10 @@ def rebuild(layer: Shapes | None, colouring: str) -> tuple[Skeleton, str]:
     """
     if layer is None:
         raise ValueError("There is no skeleton to rebuild: press Run, and edit its Shapes layer.")
-    record, rows = records[layer], layer.features
-    old, source, drawn, width = record.memo
-    if not {"label", "width"} <= set(rows):
-        raise ValueError(f"{layer.name} has lost its label or width feature: press Run.")
-    dims = [dim for dim, letter in enumerate(source.layer_axes) if letter != "C"]
-    paths = [_path(*shape)[:, dims] for shape in zip(layer.shape_type, layer.data, strict=True)]
-    layout = Stack(np.zeros((1,) * len(dims)), source.result_axes, spacing=source.spacing)
-    drawn = [path[:, dims] for path in drawn]
-    skeleton, parents = redrawn.rebuild(old, drawn, paths, rows, layout, _REACH * width)
-
+    record, (skeleton, features) = records[layer], as_edited(layer)
+    source = record.memo.source
     branches = graphs.branches_result(skeleton, source, colouring, as_shapes=True)[0]
-    notes = rows.drop(columns=skeleton.branches.columns, errors="ignore").iloc[parents]
-    branches.features = branches.features.join(notes.reset_index(drop=True))
+    branches.features = features
     others = graphs.nodes_result(skeleton, source), graphs.objects_result(skeleton, source, True)
     layer.selected_data, record.memo, record.handmade = set(), branches.memo, True
     branches.fill_now(layer)
@@ -49,6 +41,20 @@ def rebuild(layer: Shapes | None, colouring: str) -> tuple[Skeleton, str]:
             records[relative].note_contents(relative)
             records[relative].handmade = True
     return skeleton, source.unit
+
+
+def as_edited(layer: Shapes) -> tuple[Skeleton, pd.DataFrame]:
+    """Return the skeleton that a layer shows now, and its branches with the user's own columns."""
+    (old, source, drawn, width), rows = records[layer].memo, layer.features
+    if not {"label", "width"} <= set(rows):
+        raise ValueError(f"{layer.name} has lost its label or width feature: press Run.")
+    dims = [dim for dim, letter in enumerate(source.layer_axes) if letter != "C"]
+    paths = [_path(*shape)[:, dims] for shape in zip(layer.shape_type, layer.data, strict=True)]
+    layout = Stack(np.zeros((1,) * len(dims)), source.result_axes, spacing=source.spacing)
+    drawn = [path[:, dims] for path in drawn]
+    skeleton, parents = redrawn.rebuild(old, drawn, paths, rows, layout, _REACH * width)
+    notes = rows.drop(columns=skeleton.branches.columns, errors="ignore").iloc[parents]
+    return skeleton, skeleton.branches.join(notes.reset_index(drop=True))
 
 
 def _path(kind: str, vertices: Floats) -> Floats:

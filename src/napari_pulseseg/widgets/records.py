@@ -45,11 +45,12 @@ class Record:
 
     def as_left(self, layer: Layer) -> bool:
         """Tell whether nothing at all has changed, apart from the pixels of labels."""
-        return (
-            not self.set_aside(layer)
-            and _features(layer).equals(self._features)
-            and all(map(np.array_equal, _contents(layer), self._contents))
-        )
+        return not self.set_aside(layer) and self.holds_ours(layer)
+
+    def holds_ours(self, layer: Layer) -> bool:
+        """Tell whether its features, and its points or shapes, are as we left them."""
+        same = all(map(np.array_equal, _contents(layer), self._contents))
+        return same and bool(_features(layer).equals(self._features))
 
     def untouched(self, layer: Layer) -> bool:
         """Tell whether a run may overwrite it."""

@@ -42,6 +42,7 @@ class _Built:
 class RegionsWidget(LiveWidget, LabellingWidget):
     """Segment regions (LEGION)."""
 
+    command = "regions"
     models: ClassVar = {
         "automatic": regions.segment_regions,
         "published": published_regions.segment_regions,

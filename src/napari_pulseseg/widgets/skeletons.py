@@ -18,10 +18,10 @@ from ..imaging.progress import checkpoint
 from ..imaging.threads import bands
 from ..skeleton.result import Skeleton
 from ..tools import published_skeletons, skeletons
+from ..tools.wording import of_skeleton, sentence
 from . import graphs
 from .base import Outcome, Work
-from .controls import counted, estimates_in_words
-from .job import sentence
+from .controls import estimates_in_words
 from .live import LiveWidget
 from .preview import Glimpse, Look
 from .rebuilding import is_skeleton, rebuild
@@ -44,6 +44,7 @@ class _Built:
 class SkeletonWidget(LiveWidget):
     """Extract skeleton (DSOM)."""
 
+    command = "skeleton"
     models: ClassVar = {
         "automatic": skeletons.extract_skeleton,
         "published": published_skeletons.extract_skeleton,
@@ -96,7 +97,7 @@ class SkeletonWidget(LiveWidget):
                 self.say(sentence(error), failed=True)
             else:
                 self.previewer.rest()
-                self.say(_summary(skeleton, unit).replace("Found", "Rebuilt"))
+                self.say(f"Rebuilt {of_skeleton(skeleton, unit)}.")
 
     def plan_preview(
         self, source: Source, keywords: dict[str, Any], view: View, memo: Memo
@@ -130,7 +131,7 @@ class SkeletonWidget(LiveWidget):
             skeleton = memo.get("hierarchy", (settings, spans), build)(**sliders)
             part = source.part(spans) if source.has_pixels else source
             branches, legend = graphs.branches_result(skeleton, part, colouring, as_shapes=False)
-            summary = _summary(skeleton, source.unit).replace("Found", "Preview:")
+            summary = f"Preview: {of_skeleton(skeleton, source.unit)}."
             return Glimpse(branches, part, box, summary + legend)
 
         return look
@@ -153,6 +154,12 @@ class SkeletonWidget(LiveWidget):
             return self._work(source, keywords)
         self._ask_for_a_run()
         return None
+
+    def settled(self) -> tuple[Source, dict[str, Any]]:
+        """Add what the layer is."""
+        source, keywords = super().settled()
+        self._complete_keywords(source, keywords)
+        return source, keywords
 
     def forget(self) -> None:
         """Drop the hierarchy and the estimate."""
@@ -191,7 +198,8 @@ class SkeletonWidget(LiveWidget):
             branches, legend = graphs.branches_result(skeleton, source, colouring, as_shapes)
             nodes = graphs.nodes_result(skeleton, source)
             results = [branches, nodes, graphs.objects_result(skeleton, source, objects)]
-            summary = _summary(skeleton, source.unit) + " Shown as vectors." * (not as_shapes)
+            summary = f"Found {of_skeleton(skeleton, source.unit)}."
+            summary += " Shown as vectors." * (not as_shapes)
             summary += " The 3-D view shows them all." * ("Z" in source.axes)
             return Outcome(results, summary + legend, lambda: self._keep(built, source.unit))
 
@@ -221,12 +229,3 @@ def _checksum(data: Array) -> int:
         checkpoint()
         total = zlib.crc32(flat[band].data, total)
     return total
-
-
-def _summary(skeleton: Skeleton, unit: str) -> str:
-    degrees, length = skeleton.nodes["degree"], skeleton.branches["length"].sum()
-    total = f"{length:,.0f}" if length >= 100 else f"{length:.3g}"
-    return (
-        f"Found {counted(len(skeleton.paths), 'branch', 'branches')}, {total} {unit} in all, with "
-        f"{counted(sum(degrees == 1), 'end')} and {counted(sum(degrees > 2), 'junction')}."
-    )

@@ -102,7 +102,10 @@ class Source:
             "layer": layer.name,
             "level": level,
             "unit": str(self.pixel_unit),
+            "axes": self.layer_axes,
         }
+        if level:
+            self.notes["shrunk"] = [float(factors[self._axes.index(letter)]) for letter in "YX"]
         self._world, self._units = to_world(layer), layer.units
         coarse = np.diag([*factors, 1])
         coarse[:-1, -1] = (factors - 1) / 2
