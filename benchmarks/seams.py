@@ -50,8 +50,8 @@ def objects(folder: Path) -> None:
 
 def motion(folder: Path) -> None:
     """Mirror each movie out to three times its sides, and score it against its truth."""
-    print("\n| Movie | F in one piece | F in tiles | IDF1 of tiles against one piece |")
-    print("|---|--:|--:|--:|")
+    print("\n| Movie | F in one piece | F in tiles | Many tiles against one: F | IDF1 |")
+    print("|---|--:|--:|--:|--:|")
     nuclei = read_nuclei(folder / "nuclei")
     movies = {f"`{path.name}`": read_clip(path) for path in sorted((folder / "motion").glob("*/"))}
     movies |= {
@@ -59,16 +59,16 @@ def motion(folder: Path) -> None:
         "… drifting": time_lapse(nuclei, 0, drift=10),
     }
     for name, pair in movies.items():
-        movie, truth = (tiled(it, np.multiply(it.shape[:3], (1, 3, 3)).tolist()) for it in pair)
+        way = "wrap" if name.endswith("drifting") else "symmetric"  # a drift must not be mirrored
+        more = [(0, 0), *((0, 2 * side) for side in pair[1].shape[1:]), (0, 0)]
+        movie, truth = (np.pad(it, more[: it.ndim], way) for it in pair)
         whole = ps.extract_motion(movie)
-        with limits(
-            motion__tiled__WHOLE_PIXELS=1,
-            motion__tiled__ROOM_PIXELS=1,
-            imaging__tiles__BLOCK_SIDE=512,
-            imaging__tiles___HALOS=1.5,
-        ):
-            parts = ps.extract_motion(movie)
-        scores = pixel_f(whole, truth), pixel_f(parts, truth), identity_f(parts, whole)
+        with limits(motion__tiled__WHOLE_PIXELS=1, imaging__tiles__BLOCK_SIDE=512):
+            one = ps.extract_motion(movie)
+            with limits(motion__tiled__ROOM_PIXELS=1, imaging__tiles___HALOS=1):
+                parts = ps.extract_motion(movie)
+        scores = [pixel_f(labels, truth) for labels in (whole, parts)]
+        scores += [pixel_f(parts, one), identity_f(parts, one)]
         print(f"| {name} | " + " | ".join(f"{score:.3f}" for score in scores) + " |", flush=True)
 
 

@@ -182,7 +182,8 @@ def test_tables_with_other_columns_are_combined(pulseseg):
 
 def test_a_set_of_ome_files_is_done_once(pulseseg):
     frames = "".join(
-        f'<TiffData FirstT="{t}" IFD="0" PlaneCount="1"><UUID FileName="{t}.ome.tif">urn:uuid:{t}</UUID></TiffData>'
+        f'<TiffData FirstT="{t}" IFD="0" PlaneCount="1">'
+        f'<UUID FileName="{t}.ome.tif">urn:uuid:{t}</UUID></TiffData>'
         for t in range(2)
     )
     for t in range(2):

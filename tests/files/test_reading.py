@@ -1,3 +1,4 @@
+import json
 import re
 import struct
 import sys
@@ -195,6 +196,17 @@ def test_a_plate_gives_each_field(tmp_path):
     check(images[1], STACK[1, 0, 0], "YX", unit="micrometer")
 
 
+@pytest.mark.parametrize("role", ["compressor", "filters"])
+def test_a_store_is_never_unpickled(tmp_path, role):
+    zarr.create_array(tmp_path / "a.zarr", data=COLOUR, zarr_format=2)
+    about = json.loads((path := tmp_path / "a.zarr" / ".zarray").read_text())
+    path.write_text(
+        json.dumps(about | {role: {"id": "pickle"} if role == "compressor" else [{"id": "pickle"}]})
+    )
+    with pytest.raises(ValueError, match="pickled"):
+        only(path.parent)
+
+
 def test_a_folder_is_a_movie_in_natural_order(tmp_path):
     for name, frame in zip(["t2.tif", "T9.tif", "t10.tif"], STACK[:, 0, 0], strict=True):
         tifffile.imwrite(
@@ -272,14 +284,15 @@ def test_a_lif_gives_its_series(tmp_path):
         '<LMSDataContainerHeader Version="2"><Element Name="a"><Data><Experiment/></Data><Children>'
         '<Element Name="Series1"><Data><Image><ImageDescription><Channels>'
         + "".join(
-            f'<ChannelDescription DataType="0" ChannelTag="0" Resolution="16" BytesInc="{n * c}" BitInc="0" Min="0" Max="65535" NameOfMeasuredQuantity="" Unit="" LUTName="Gray" IsLUTInverted="0"/>'
+            f'<ChannelDescription DataType="0" ChannelTag="0" Resolution="16" BytesInc="{n * c}" '
+            'BitInc="0" Min="0" Max="65535" NameOfMeasuredQuantity="" Unit="" LUTName="Gray" '
+            'IsLUTInverted="0"/>'
             for n in range(2)
         )
         + "</Channels><Dimensions>"
         + "".join(
-            '<DimensionDescription DimID="{}" NumberOfElements="{}" Origin="0" Length="{}" Unit="m" BytesInc="{}" BitInc="0"/>'.format(
-                *dim
-            )
+            '<DimensionDescription DimID="{}" NumberOfElements="{}" Origin="0" Length="{}" '
+            'Unit="m" BytesInc="{}" BitInc="0"/>'.format(*dim)
             for dim in dims
         )
         + f'</Dimensions></ImageDescription></Image></Data><Memory Size="{pixels.nbytes}" '

@@ -9,10 +9,11 @@ import hashlib
 import itertools
 import json
 import os
+import stat
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -44,15 +45,14 @@ class Record:
 
 def stamp(path: Path) -> str:
     """Return what changes when a file or a folder is written to; nothing, if it is missing."""
-    files = (
-        sorted(p for p in path.rglob("*") if p.is_file() and not _hidden(p, path))
-        if path.is_dir()
-        else [path]
-    )
     with suppress(OSError):
-        states = [(p.stat().st_size, p.stat().st_mtime_ns) for p in files]
-        if any(size for size, _ in states):  # a power cut can leave a file empty
-            return hashlib.sha256(repr(states).encode()).hexdigest()[:20]
+        states = [path.stat()]
+        if stat.S_ISDIR(states[0].st_mode):
+            files = (it for it in sorted(path.rglob("*")) if it.is_file() and not _hidden(it, path))
+            states = [file.stat() for file in files]
+        if any(it.st_size for it in states):  # a power cut can leave a file empty
+            marks = " ".join(f"{it.st_size}:{it.st_mtime_ns}" for it in states)
+            return hashlib.sha256(marks.encode()).hexdigest()[:20]
     return ""
 
 
@@ -196,7 +196,7 @@ class Folder:
         # In this order, a run that is killed at any point leaves results that are merely missing.
         for output in before:
             remove(self.path / output)
-        _write(self._record_path(name), asdict(record))
+        _write(self._record_path(name), vars(record))
         for output, draft in drafts.items():
             draft.replace(self.path / output)
         self.records[name] = record
@@ -217,9 +217,10 @@ class Folder:
 def _follow(record: Record, folder: Path) -> None:
     """Find an input again that was moved or copied along with the folder."""
     beside = Path(os.path.normpath(folder / record.relative_path))
-    if str(beside) != record.path and beside.exists():
-        if not Path(record.path).exists() or digest(beside) == record.digest:
-            record.path = str(beside)
+    if str(beside) == record.path or not beside.exists():
+        return
+    if not Path(record.path).exists() or digest(beside) == record.digest:
+        record.path = str(beside)
 
 
 def _numbered(stem: str) -> Iterator[str]:

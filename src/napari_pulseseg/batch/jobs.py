@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..files import graphs, reading, tables, tiffs
+from ..files import reading, tables, tiffs
 from ..files.images import Image
 from ..files.lazy import lazy
 from ..files.thumbnails import Thumbnail
@@ -120,7 +120,8 @@ class _Work:
         """Hold a small image in memory. A huge one in wide strips is first stored in tiles."""
         image, data = self._image, lazy(self._image.data)
         tiled = image.pixels("ZYX") > TILED_PIXELS
-        if image.pixels() <= HELD_PIXELS and not (on_cluster() and tiled):
+        small = image.pixels() <= HELD_PIXELS and data.nbytes <= 8 * HELD_PIXELS
+        if small and not (on_cluster() and tiled):
             self._image = replace(image, levels=[np.asarray(data)])
         elif tiled and data.chunks[image.axes.index("X")] > 2 * tiles.BLOCK_SIDE:
             from ..files import zarrs  # slow to import, and seldom needed
@@ -133,12 +134,12 @@ class _Work:
             )
 
     def _table(self, table: pd.DataFrame, ending: str = "") -> None:
-        tables.write(self._path(f"{ending}.csv"), tables.with_units(table, self._image))
+        tables.write(self._path(f"{ending}.csv"), table, self._image)
 
     def _thumbnail(self, table: pd.DataFrame) -> Thumbnail:
         """Show the frame in the middle, of those that hold anything."""
         stack = self._image.stack(self._recipe.input.get("channel"))
-        places = table[stack.frame_columns].to_numpy(int)
+        places = table[stack.frame_columns].to_numpy(int) if stack.frame_columns else []
         return Thumbnail(
             stack, tuple(places[len(places) // 2].tolist()) if len(places) else stack.frames[0]
         )
@@ -150,7 +151,7 @@ class _Work:
             levels = [self._tool(image.data, out=store, **keywords)]
         axes = image.axes.replace("C", "")
         notes: dict[str, Any] = {"table": self._path("_tracks.csv" if tracks else ".csv").name}
-        notes["made"] = self._recipe.stored() | {"by": _VERSION}
+        notes["made"] = self._recipe.stored() | {"by": _VERSION, "shrunk": image.shrunk}
         labels = replace(
             image, levels=levels, axes=axes, rgb=False, labels=True, notes=notes, stored=()
         )
@@ -168,7 +169,7 @@ class _Work:
             self._export(labels, table, store)
         (picture := self._thumbnail(table)).add_labels(labels.stack())
         noun = {"objects": "object", "regions": "region", "motion": "track"}[self._recipe.tool]
-        return counted(table["label"].nunique(), noun), picture
+        return counted(table["label"].nunique() if tracks else len(table), noun), picture
 
     def _export(self, labels: Image, table: pd.DataFrame, store: Path | None) -> None:
         if store is not None or "zarr" in self._job.exports:
@@ -199,6 +200,8 @@ class _Work:
         return of_matches(table), picture
 
     def _skeleton(self, keywords: dict[str, Any]) -> tuple[str, Thumbnail]:
+        from ..files import graphs  # slow to import
+
         image = self._image
         keywords["source"] = keywords["source"] or inputs.source_of(image)
         skeleton = self._tool(image.data, **keywords)

@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from natsort import natsorted, ns
 
-from ..files.tables import as_text
+from ..files.tables import as_text, opened
 from ..tools.wording import counted
 from .folders import Folder, Record
 from .recipes import Recipe
@@ -23,8 +23,9 @@ _HEAD = """<!doctype html>
  content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <style>
 :root { color-scheme: light dark; font: 15px/1.4 system-ui, sans-serif }
-body { margin: 1.5em 2em } figure { margin: 0; width: 224px; overflow-wrap: anywhere }
-main { display: flex; flex-wrap: wrap; gap: 1.5em; margin-top: 1.5em } img { display: block }
+body { margin: 1.5em 2em } figure { margin: 1em 1em 0 0; width: 224px; overflow-wrap: anywhere }
+main { display: flex; flex-wrap: wrap }
+img { display: block; width: 224px; height: 224px; object-fit: contain; background: #8882 }
 .failed { border-left: 4px solid #e8604c; padding: .5em 2em } a { font-size: 13px }
 </style>
 """
@@ -71,8 +72,7 @@ def _combine(folder: Folder, records: list[Record], names: Mapping[str, str], pa
                     first = [as_text(names[record.path]), number][: 1 + several]
                     parts.append((table, first, next(rows, [])))
     columns = list(dict.fromkeys(name for *_, header in parts for name in header))
-    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        writer = csv.writer(file, lineterminator=os.linesep)
+    with opened(path) as writer:
         writer.writerow(["file", "image"][: 1 + several] + columns)
         for table, first, header in parts:
             with _rows(table) as rows:

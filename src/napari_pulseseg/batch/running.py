@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -10,6 +11,7 @@ from typing import Literal, NamedTuple
 from ..files import reading
 from ..imaging import progress, threads
 from ..imaging.cluster import farm, on_cluster, scheduling
+from ..imaging.frames import evenly
 from ..imaging.progress import Cancelled, share
 from ..tools.wording import counted, sentence
 from . import folders, jobs, reports
@@ -89,15 +91,12 @@ def run(
             job = Job(recipe, companions, exports, folder.drafts)
             _Run(job, folder, frames, tell).all(items)
         finally:  # also after a cancel, for what was done
-            table, report = reports.write(
-                folder,
-                recipe,
-                {
-                    it.path: it.message or "Not done."
-                    for it in items
-                    if it.state in ("failed", "waiting")
-                },
+            waiting = (
+                it for it in items if it.state == "waiting" and it.name not in folder.records
             )
+            problems = {it.path: it.message for it in items if it.state == "failed"}
+            problems |= {it.path: "The run was stopped before it." for it in waiting}
+            table, report = reports.write(folder, recipe, problems)
     return Outcome(items, table, report)
 
 
@@ -119,13 +118,21 @@ def _attempt(task: _Task, most: float = math.inf, most_in_frame: float = math.in
             images = task.job.open(task.path)
             if any(it.pixels() > most or it.pixels("ZYX") > most_in_frame for it in images):
                 return None
-            return (folders.stamp(task.path), folders.digest(task.path)), task.job.run(
-                images, task.name
-            )
+            marks = folders.stamp(task.path), folders.digest(task.path)
+            return marks, task.job.run(images, task.name)
     except Cancelled:
         raise
     except Exception as error:
         return sentence(error)
+
+
+def _threads_for(tasks: list[_Task]) -> int:
+    """Return 1 if a few of the inputs are tiny: threads would only queue for Python's lock."""
+    sizes = []
+    for task in evenly([it for it in tasks if it.path.is_file()], 3):
+        with suppress(ValueError, OSError):  # it will be reported in its turn
+            sizes += [image.pixels() for image in task.job.open(task.path)]
+    return 1 if sizes and threads.worth(max(sizes)) == 1 else threads.count()
 
 
 class _Run:
@@ -161,7 +168,7 @@ class _Run:
                 attempt,
                 tasks,
                 lambda n, reply: self._take(waiting[n], tasks[n], reply),
-                most=threads.count(),
+                most=_threads_for(tasks),
                 failed=lost,
             )
         large = [pair for pair in zip(waiting, tasks, strict=True) if pair[0].state == "waiting"]

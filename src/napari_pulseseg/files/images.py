@@ -80,7 +80,9 @@ class Image:
     @property
     def unit_symbol(self) -> str:
         """What a table's `unit` column says."""
-        return units.symbol(self.unit) if self.unit else "px" if self.spacing[-1] == 1 else "a.u."
+        if self.unit:
+            return units.symbol(self.unit)
+        return "px" if math.isclose(self.steps.get("X", 1), self.shrunk[1]) else "a.u."
 
     @property
     def time_symbol(self) -> str:

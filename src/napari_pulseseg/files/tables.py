@@ -1,14 +1,20 @@
 """Tables as CSV, in which users' text stays text."""
 
+import csv
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..imaging.drafts import replacing
+from ..imaging.progress import checkpoint
 from .images import Image
 
 _FORMULA = tuple("=+-@\t\r")  # what a spreadsheet would run
+_ROWS = 2**14
 
 
 def as_text(value: Any) -> Any:
@@ -18,16 +24,30 @@ def as_text(value: Any) -> Any:
     )
 
 
-def write(path: Path, table: pd.DataFrame) -> None:
-    """Write a table in UTF-8, with every digit of its numbers."""
-    texts = [name for name, kind in table.dtypes.items() if kind.kind not in "biuf"]
-    if texts:
-        table = table.copy(deep=False)
-        for name in texts:
-            table[name] = table[name].map(as_text)
-    with replacing(path) as draft:
-        header = [as_text(name) for name in table.columns]
-        table.to_csv(draft, index=False, header=header, errors="backslashreplace")
+def write(path: Path, table: pd.DataFrame, like: Image | None = None) -> None:
+    """Write a table in UTF-8, with every digit of its numbers, and the units of an image."""
+    units = {} if like is None else {"unit": like.unit_symbol}
+    if like is not None and "speed" in table:
+        units["time_unit"] = like.time_symbol
+    table = table.drop(columns=list(units), errors="ignore") if "unit" in table else table
+    texts = [n for n, kind in enumerate(table.dtypes) if kind.kind not in "biuf"]
+    with replacing(path) as draft, opened(draft) as writer:
+        writer.writerow([*map(as_text, table.columns), *units])
+        for start in range(0, len(table), _ROWS):
+            checkpoint()
+            part = table if len(table) <= _ROWS else table.iloc[start : start + _ROWS]
+            cells = part.to_numpy(object, copy=True)
+            for n in texts:
+                cells[:, n] = np.fromiter(map(as_text, cells[:, n]), object)
+            cells[pd.isna(cells)] = None
+            writer.writerows([*row, *units.values()] for row in cells.tolist())
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Any]:
+    """Give what writes rows of a new file."""
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        yield csv.writer(file)
 
 
 def read(path: Path) -> pd.DataFrame:
@@ -41,12 +61,6 @@ def read(path: Path) -> pd.DataFrame:
     for name in table.select_dtypes(exclude=["number", "bool"]):
         table[name] = table[name].map(plain)
     return table.rename(columns=plain)
-
-
-def with_units(table: pd.DataFrame, image: Image) -> pd.DataFrame:
-    """Add the columns that say which units a table of an image is in."""
-    timed = {"time_unit": image.time_symbol} if "speed" in table else {}
-    return table.assign(unit=image.unit_symbol, **timed)
 
 
 def calibrated(table: pd.DataFrame, image: Image) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,13 +13,16 @@ from PIL import ImageDraw
 from ..imaging import tiles
 from ..imaging.compiled import Array
 from ..imaging.frames import evenly
-from ..skeleton.result import Skeleton
 from ..stacks.stack import Index, Stack
+
+if TYPE_CHECKING:  # slow to import
+    from ..skeleton.result import Skeleton
 
 SIDE = 224
 _PLANES = 12  # of a volume, laid over each other
 _MOST_MARKS = 5000
 _COLOURS = np.array([(0, 229, 255), (255, 234, 0), (118, 255, 3), (255, 64, 255), (255, 145, 0)])
+_PALETTE = np.resize(_COLOURS, (256, 3)).astype(np.uint8).tobytes()
 
 
 class Thumbnail:
@@ -27,19 +31,15 @@ class Thumbnail:
     def __init__(self, image: Stack, index: Index) -> None:
         self._stack, self._index, sides = image, index, image.volume_shape[1:]
         self._step = math.ceil(max(sides) / SIDE / 2)
-        pixels = self._sampled(image).astype(np.float32)
-        known = pixels[np.isfinite(pixels)]
-        low, high = (
-            np.quantile(known[:: 1 + known.size // 4096], (0.002, 0.998)) if known.size else (0, 1)
-        )
-        if high <= low:
-            low, high = known.min(), known.max()
-        pixels = np.nan_to_num((pixels - low) / (high - low or 1)).clip(0, 1) * 255
-        pixels = np.moveaxis(pixels, 0, -1) if image.rgb else pixels.max(axis=0)
+        pixels = self._sampled(image)
+        pixels = _stretched(np.moveaxis(pixels, 0, -1) if image.rgb else np.fmax.reduce(pixels))
         lengths = np.multiply(sides, image.spacing[1:])
-        self._size = [max(round(SIDE * n / lengths.max()), 1) for n in lengths[::-1]]
+        # A picture of about the right size is left as it is, for the page to fit.
+        longest = max(sides) if max(sides) < 1.25 * SIDE else SIDE
+        self._size = [max(round(longest * n / lengths.max()), 1) for n in lengths[::-1]]
         self._gains = np.divide(self._size, sides[::-1])
-        self._picture = Pillow.fromarray(pixels.astype(np.uint8)).resize(self._size).convert("RGB")
+        picture = Pillow.fromarray(pixels).resize(self._size, Pillow.Resampling.BOX)
+        self._picture = picture.convert("RGB")
 
     def _sampled(self, stack: Stack) -> Array:
         """Return every few pixels as (C, Y, X), reading a band at a time."""
@@ -56,17 +56,17 @@ class Thumbnail:
 
     def add_labels(self, labels: Stack) -> None:
         """Tint the objects, and draw their outlines."""
-        small = Pillow.fromarray(self._sampled(labels)[0].astype(np.int32))
-        ids, picture = (
-            np.asarray(small.resize(self._size, Pillow.Resampling.NEAREST)),
-            np.array(self._picture),
-        )
-        rim = (ids != np.roll(ids, 1, 0)) | (ids != np.roll(ids, 1, 1))
-        rim |= (ids != np.roll(ids, -1, 0)) | (ids != np.roll(ids, -1, 1))
-        for chosen, share in ((ids != 0) & ~rim, 0.2), ((ids != 0) & rim, 0.8):
-            tint = _COLOURS[ids[chosen] % len(_COLOURS)]
-            picture[chosen] = (1 - share) * picture[chosen] + share * tint
-        self._picture = Pillow.fromarray(picture)
+        ids = self._sampled(labels)[0]
+        tints = Pillow.fromarray(ids.astype(np.uint8) | (ids != 0) * np.uint8(128))
+        tints = tints.resize(self._size, Pillow.Resampling.NEAREST)
+        ids, rim = np.asarray(tints), np.zeros(self._size[::-1], bool)
+        for here, there in (np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1]):
+            differs = ids[here] != ids[there]
+            rim[here] |= differs
+            rim[there] |= differs
+        opacity = (rim * np.uint8(160) + np.uint8(45)) * (ids != 0)
+        tints.putpalette(_PALETTE)
+        self._picture.paste(tints.convert("RGB"), mask=Pillow.fromarray(opacity))
 
     def add_matches(self, matches: pd.DataFrame, sides: Sequence[float]) -> None:
         """Draw a ring of its template's size around each match."""
@@ -77,7 +77,7 @@ class Thumbnail:
             colour = tuple(_COLOURS[(template + 1) % len(_COLOURS)].tolist())
             draw.ellipse([*(centre - radius), *(centre + radius)], outline=colour, width=2)
 
-    def add_skeleton(self, skeleton: Skeleton) -> None:
+    def add_skeleton(self, skeleton: "Skeleton") -> None:
         """Draw the branches."""
         draw, dims = ImageDraw.Draw(self._picture), [skeleton.columns.index(a) for a in "xy"]
         for row in np.flatnonzero(self._in_frame(skeleton.branches)):
@@ -91,3 +91,16 @@ class Thumbnail:
         """Return the picture."""
         self._picture.save(buffer := io.BytesIO(), "JPEG", quality=80)
         return buffer.getvalue()
+
+
+def _stretched(pixels: Array) -> Array:
+    """Return 8-bit levels, on which a few extreme pixels have no bearing."""
+    known = pixels[np.isfinite(pixels)] if pixels.dtype.kind == "f" else pixels.ravel()
+    if not known.size:
+        return np.zeros(pixels.shape, np.uint8)
+    some = np.sort(known[:: 1 + 2 * (known.size // 4096)])
+    low, high = float(some[len(some) // 500]), float(some[-1 - len(some) // 500])
+    low, high = (low, high) if low < high else (float(known.min()), float(known.max()))
+    levels = np.subtract(pixels, low, dtype=np.result_type(pixels, np.float32))
+    levels *= 255 / (high - low or 1)
+    return np.asarray(np.fmin(np.fmax(levels, 0, out=levels), 255, out=levels), np.uint8)

@@ -16,7 +16,7 @@ from .images import Image, calibration
 from .lazy import Handle, Lazy, Unreadable, by_planes, damaged
 
 _KEPT_BYTES = 2**29  # of decoded frames: those that make a baseline are asked for many times
-_NEAR = 8  # frames: threads ask for them a little out of order
+_NEAR = 32  # frames: threads ask for them a little out of order
 # A playlist under a video's name would have FFmpeg open other files and addresses.
 _CONTAINERS = {"format_whitelist": "mov,avi,matroska,asf", "protocol_whitelist": "file"}
 

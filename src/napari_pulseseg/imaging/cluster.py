@@ -67,7 +67,7 @@ def farm(
 def _on_threads(
     function: Callable[[Any], Any], items: Sequence[Any], take: Callable[..., object], most: int
 ) -> None:
-    from dask import threaded  # here, since most runs never need it
+    from dask import local, threaded  # here, since most runs never need it
 
     lock, waiting, context = threading.Lock(), iter(range(len(items))), contextvars.copy_context()
 
@@ -79,6 +79,9 @@ def _on_threads(
                 take(number, result)
 
     graph = {("pulseseg", n): (lambda: context.copy().run(work),) for n in range(len(items))}
+    if most == 1:
+        local.get_sync(graph, list(graph))
+        return
     with ThreadPoolExecutor(most, "pulseseg-task") as pool:
         try:
             threaded.get(graph, list(graph), pool=pool)

@@ -12,15 +12,16 @@ from pathlib import Path
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Give a hidden path beside this one, which takes its place if no error is raised."""
     draft = Path(path).with_name(f".{uuid.uuid4().hex}.part")
-    old = draft.with_suffix(".old")
     try:
         yield draft
-        if draft.is_dir() and Path(path).is_dir():  # no system replaces a folder in one step
-            Path(path).rename(old)
+        if folder := draft.is_dir() and Path(path).is_dir():  # no system replaces one in one step
+            Path(path).rename(draft.with_suffix(".old"))
         draft.replace(path)
-        remove(old)
-    finally:
+    except BaseException:
         remove(draft)
+        raise
+    if folder:
+        remove(draft.with_suffix(".old"))
 
 
 def remove(path: Path) -> None:

@@ -72,6 +72,16 @@ def cut(grid: Grid, halo: float, pixels: int, period: Sequence[int] = (1, 1, 1))
     return [Tile(core, aligned(widened(core, margins, shape), period)) for core in cores]
 
 
+def period(cells: Sequence[Sequence[int]], grid: Grid, most: float) -> tuple[int, ...]:
+    """Return common multiples of some grids' cells, up to a length. The first ones matter most."""
+    steps = [1, 1, 1]
+    for factors in cells:
+        for axis, limit in enumerate(grid.pixels(most)):
+            if (common := math.lcm(steps[axis], factors[axis])) <= limit:
+                steps[axis] = common
+    return tuple(steps)
+
+
 def centred(box: Box, lengths: Sequence[int], shape: Sequence[int]) -> Box:
     """Return a box of some lengths around the middle of another, moved to lie within a shape."""
     starts = (

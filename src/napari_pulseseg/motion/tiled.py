@@ -16,12 +16,14 @@ from ..imaging.cluster import farm
 from ..imaging.compiled import Floats
 from ..imaging.grid import Box, Grid, relative, sides
 from ..imaging.progress import share, spent
+from ..imaging.resampling import Factors
 from ..imaging.runs import Runs
 from ..imaging.shelf import Shelf
 from ..imaging.tiles import Tile
 from . import automatic
 from .automatic import Findings, Stretch
 from .camera import Camera
+from .network import Layout
 from .pieces import Pieces
 from .poses import Pose
 from .settings import Settings
@@ -30,7 +32,7 @@ from .tracking import Tracker
 
 WHOLE_PIXELS, ROOM_PIXELS = 2**24, 2**22
 _HALO, _HALO_RADII = 64, 8  # pixels, and radii: as far as the baseline and the linking look
-_PERIOD = 8  # pixels: the patches that a first baseline is chosen in
+_PATCHES = 8  # pixels: those that a first baseline is chosen in
 
 ReadBox = Callable[[Box, int], Floats]
 
@@ -58,7 +60,7 @@ def extract(
         )
     findings = [stretch.findings for stretch in watched if stretch.findings]
     halo = max(_halo(stretch) for stretch in watched)
-    cut = tiles.cut(grid, halo, ROOM_PIXELS, (1, _PERIOD, _PERIOD))
+    cut = tiles.cut(grid, halo, ROOM_PIXELS, _period(grid, findings, halo))
     shelf, firsts = Shelf(), {}
 
     def keep(number: int, frames: list[Runs]) -> None:
@@ -82,6 +84,12 @@ def _halo(stretch: Stretch) -> float:
     grid, radius = stretch.camera.grid, stretch.findings.radius if stretch.findings else 0
     drift = np.subtract(stretch.camera.canvas()[0].shape, grid.shape) * grid.steps
     return float(_HALO + _HALO_RADII * radius + math.ceil(drift.max()))
+
+
+def _period(grid: Grid, findings: Sequence[Findings], halo: float) -> Factors:
+    """Return the steps at which a tile must start for its cells to be its neighbours'."""
+    wide = [Layout.of(grid, each.radius).wide_factors for each in findings]
+    return tiles.period([*wide, grid.cells(_PATCHES)[0]], grid, halo)
 
 
 def _shift(pose: Pose | None, grid: Grid) -> Pose | None:

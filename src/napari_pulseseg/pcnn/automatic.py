@@ -1,10 +1,10 @@
 """The automatic model: from a frame and its estimates to labels."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from ..imaging import tiles
 from ..imaging.basins import basins
 from ..imaging.compiled import Floats, Integers, Mask
 from ..imaging.components import connect, find_pieces
@@ -93,12 +93,7 @@ def period(grid: Grid, e: Estimates) -> Factors:
     """Return the steps at which a box must start for its coarse grids to be the frame's."""
     blurs = _depth_blur(e), _LIGHT_BLUR * e.radius
     cells = [*capture.cells(grid, e), *(blur_cells(grid.pixels(s), grid.shape) for s in blurs)]
-    steps = [1, 1, 1]
-    for factors in [*cells, (_FILLING,) * 3]:  # the coarsest come first, and matter most
-        for axis, most in enumerate(grid.pixels(2 * e.halo)):
-            if (common := math.lcm(steps[axis], factors[axis])) <= most:
-                steps[axis] = common
-    return tuple(steps)
+    return tiles.period([*cells, (_FILLING,) * 3], grid, 2 * e.halo)
 
 
 def _fire(grey: Grey, grid: Grid, e: Estimates, settings: Settings) -> tuple[Mask, capture.Input]:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse import coo_array, csgraph
 
 from ..imaging.compiled import Integers
 from ..imaging.components import connect
@@ -47,6 +46,8 @@ class Seams:
 
     def groups(self, firsts: Sequence[int]) -> Integers:
         """Return each label's object, with the labels of each tile counted on from its first."""
+        from scipy.sparse import coo_array, csgraph  # slow to import, and few runs have seams
+
         pairs = [(own + firsts[a], their + firsts[b]) for a, own, b, their in self._links]
         ends = np.concatenate([np.zeros((2, 0), int), *pairs], axis=1)
         links = coo_array((np.ones(ends.shape[1], bool), tuple(ends)), (firsts[-1],) * 2)

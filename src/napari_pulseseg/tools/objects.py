@@ -112,7 +112,7 @@ def segment_objects(
     background: Annotated[
         float | None,
         About(
-            "The width, in the units of `spacing`, beyond which anything is background. Raise it "
+            "The width beyond which anything is background, in the units of `spacing`. Raise it "
             "if large objects are missed; for spots within nuclei, set it to two diameters.",
             "Background width",
             _ANY,

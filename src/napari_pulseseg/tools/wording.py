@@ -2,10 +2,12 @@
 
 import logging
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from ..skeleton.result import Skeleton
+if TYPE_CHECKING:  # slow to import
+    from ..skeleton.result import Skeleton
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
@@ -36,7 +38,7 @@ def of_matches(table: pd.DataFrame) -> str:
     return words
 
 
-def of_skeleton(skeleton: Skeleton, unit: str) -> str:
+def of_skeleton(skeleton: "Skeleton", unit: str) -> str:
     """Say how large a skeleton is."""
     degrees, length = skeleton.nodes["degree"], skeleton.branches["length"].sum()
     total = f"{length:,.0f}" if length >= 100 else f"{length:.3g}"

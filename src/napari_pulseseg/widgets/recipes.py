@@ -129,7 +129,8 @@ def _save_part(recipe: Path, name: str, part: Any) -> Path:
         content, suffix = as_text(part).encode(), ".json"
     mark = hashlib.sha256(content).hexdigest()[:8]
     path = recipe.with_name(f"{recipe.stem}-{name.removesuffix('s')}-{mark}{suffix}")
-    tiffs.write(path, part) if isinstance(part, Image) else part.save(path)
+    if not path.exists():  # written afresh, it would count as another setting
+        tiffs.write(path, part) if isinstance(part, Image) else part.save(path)
     return path
 
 

@@ -52,7 +52,7 @@ def write_labels(path: str, data: Any, meta: dict[str, Any]) -> list[str]:
     else:
         zarrs.write(file, replace(image, notes=notes))
     if table is not None:
-        tables.write(beside[0], tables.with_units(table, image))
+        tables.write(beside[0], table, image)
     return [path, *map(str, beside)]
 
 
@@ -71,7 +71,7 @@ def write_outlines(path: str, data: Any, meta: dict[str, Any]) -> list[str]:
 def write_measurements(path: str, data: Any, meta: dict[str, Any]) -> list[str]:
     """Write a row for each label as CSV."""
     layer = _layer(data, meta, "labels")
-    tables.write(Path(path), tables.with_units(_measured(layer), _labels(layer)))
+    tables.write(Path(path), _measured(layer), _labels(layer))
     return [path]
 
 
@@ -100,7 +100,7 @@ def write_shapes(path: str, layers: Layers) -> list[str]:
     layer = _only(layers)
     if not isinstance(layer, Shapes) and "branch" in layer.features:
         rows = layer.features.drop_duplicates("branch")
-        tables.write(Path(path), tables.with_units(rows, _like(layer)))
+        tables.write(Path(path), rows, _like(layer))
         return [path]
     kinds = layer.shape_type if isinstance(layer, Shapes) else ["vector"] * len(layer.data)
     vertices = [" ".join(",".join(map(repr, it)) for it in shape.tolist()) for shape in layer.data]
@@ -182,5 +182,5 @@ def _like(layer: Layer) -> Image:
 def _write_rows(path: str, layer: Layer, places: pd.DataFrame) -> list[str]:
     features = layer.features.drop(columns=places.columns, errors="ignore")
     table = places.join(features.reset_index(drop=True))
-    tables.write(Path(path), tables.with_units(table, _like(layer)))
+    tables.write(Path(path), table, _like(layer))
     return [path]
