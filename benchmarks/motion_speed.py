@@ -1,6 +1,7 @@
 """Time the automatic phasic PCNN against MOG2, set-up and tracking included; measure memory."""
 
 import functools
+import tempfile
 from collections.abc import Iterator
 from typing import Any
 
@@ -36,7 +37,8 @@ def main() -> None:
         shape = ours().shape
         time, *other = best_times(ours, *[functools.partial(mog2, movie)] * (not options))
         against = f"{other[0]:.2f} s | {other[0] / time:.1f}" if other else " | "
-        memory = peak_bytes(ours) - 4 * np.prod(shape)
+        with tempfile.TemporaryDirectory() as folder:
+            memory = peak_bytes(functools.partial(ours, out=folder))
         print(
             f"| {name}, {' × '.join(map(str, shape))} | {time:.2f} s "
             f"| {1000 * time / len(movie):.1f} ms | {memory / 1e6:.0f} MB | {against} |",

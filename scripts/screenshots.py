@@ -3,6 +3,9 @@
 Without a screen: xvfb-run -a -s '-screen 0 1600x1000x24' python scripts/screenshots.py
 """
 
+import contextlib
+import itertools
+import tempfile
 import time
 from pathlib import Path
 
@@ -13,8 +16,10 @@ from skimage import data
 
 from napari_pulseseg.widgets.base import ToolWidget
 from napari_pulseseg.widgets.demo import DEMOS, populate
+from napari_pulseseg.widgets.reuse import PANEL
 
-IMAGES = Path(__file__).parents[1] / "docs" / "images"
+IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
+NAMES = "galaxies.toml", "fields", "results"
 
 
 def breathe(seconds: float) -> None:
@@ -54,6 +59,7 @@ def main() -> None:
     viewer.close()
     network()
     oscillators()
+    batch()
 
 
 def network() -> None:
@@ -76,6 +82,28 @@ def oscillators() -> None:
     widget.model.value = "oscillators"
     capture(viewer, widget, "oscillators")
     viewer.close()
+
+
+def batch() -> None:
+    """Save a picture of the batch panel, on parts of a sample."""
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        Path("fields").mkdir()
+        for number, (y, x) in enumerate(itertools.product((0, 280, 560), (0, 330, 660)), 1):
+            iio.imwrite(f"fields/{number}.png", data.hubble_deep_field()[y : y + 280, x : x + 330])
+        Path("fields/10.png").write_text("damaged")
+        viewer = napari.Viewer()
+        viewer.window.resize(1280, 800)
+        viewer.open(Path("fields/5.png").absolute(), plugin="napari-pulseseg")
+        _, widget = viewer.window.add_plugin_dock_widget("napari-pulseseg", next(iter(DEMOS)))
+        widget.reuse.save(Path("galaxies.toml"))
+        widget.run.native.click()
+        dock, panel = viewer.window.add_plugin_dock_widget("napari-pulseseg", PANEL, tabify=True)
+        for box, name in zip((panel.recipe, panel.folder, panel.out), NAMES, strict=True):
+            box.line_edit.value = name
+        breathe(2)
+        dock.raise_()
+        capture(viewer, panel, "batch")
+        viewer.close()
 
 
 if __name__ == "__main__":

@@ -26,4 +26,4 @@ def test_a_wheel_built_from_the_sdist_is_a_plugin_outside_the_checkout(tmp_path)
     )
     place, *rest = printed.splitlines()
     assert Path(place).is_relative_to(site)
-    assert rest == ["napari_pulseseg.published", "5"]
+    assert rest == ["napari_pulseseg.published", "6"]

@@ -166,6 +166,14 @@ def test_a_huge_plane_is_read_tiled_and_written_in_parts(pulseseg, monkeypatch, 
     same("out/a_objects.csv", ps.measure(labels, image))
 
 
+def test_regions_refuse_a_huge_plane_unread(pulseseg, monkeypatch):
+    monkeypatch.setattr("napari_pulseseg.files.tiffs._read", pytest.fail)
+    strips = (bytes(8) for _ in range(20))
+    layout = {"shape": (20_000, 20_000), "dtype": "u1", "rowsperstrip": 1000, "compression": "zlib"}
+    tifffile.imwrite("a.tif", strips, **layout)
+    assert "268,435,456 at most: crop it" in pulseseg("regions a.tif --out out", 1)
+
+
 def test_nothing_to_find_is_done_too(pulseseg):
     calibrated("a.tif", np.full((5, 40, 40), 7, np.uint8), "TYX")
     Image.fromarray(spots()[:30, :30]).save("t.png")

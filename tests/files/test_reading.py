@@ -203,7 +203,7 @@ def test_a_store_is_never_unpickled(tmp_path, role):
     path.write_text(
         json.dumps(about | {role: {"id": "pickle"} if role == "compressor" else [{"id": "pickle"}]})
     )
-    with pytest.raises(ValueError, match="pickled"):
+    with pytest.raises(ValueError, match=r"cannot be read.*pickle"):
         only(path.parent)
 
 

@@ -313,17 +313,17 @@ def test_threads_bands_batches_and_rereading_do_not_matter(monkeypatch):
     assert np.array_equal(ps.extract_motion(da.from_array(movie, (5, -1, -1))), expected)
 
 
-def test_memory_does_not_grow_with_the_length(monkeypatch):
+def test_memory_does_not_grow_with_the_length(monkeypatch, tmp_path):
     monkeypatch.setattr(shelf, "HELD_BYTES", 0)
     movie = film()[0].astype(np.uint8)
 
     def working(repeats):
         long = np.concatenate([movie, movie[::-1]] * repeats)
         tracemalloc.start()
-        labels = ps.extract_motion(long, memory=128)
+        ps.extract_motion(long, memory=128, out=tmp_path / str(repeats))
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        return peak - labels.nbytes
+        return peak
 
     working(1)
     assert working(12) < 1.1 * working(3) < 500 * np.prod(SHAPE)

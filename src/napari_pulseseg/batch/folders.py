@@ -158,9 +158,7 @@ class Folder:
                 stem = path.name.replace(".", "_")
             elif rivals[stem.casefold()] > 1 or stem.casefold() in taken:
                 stem = f"{path.parent.name}_{stem}"
-            stem = (
-                os.fsencode(stem)[-_LONGEST_NAME:].decode(errors="ignore").replace("#", "_") or "_"
-            )
+            stem = os.fsencode(stem)[-_LONGEST_NAME:].decode(errors="ignore") or "_"
             free = next(it for it in _numbered(stem) if it.casefold() not in taken)
             taken.add(free.casefold())
             return free

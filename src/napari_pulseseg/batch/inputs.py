@@ -99,7 +99,7 @@ def calibrated(image: Image, given: Mapping[str, Any]) -> Image:
 def source_of(image: Image) -> str:
     """Tell whether a skeleton's input is labels or an image, as the viewer would open it."""
     kind = np.dtype(image.data.dtype)
-    if image.holds_labels:
+    if image.holds_labels or kind.kind == "b":
         return "labels"
     stack = image.stack()
     if kind.kind != "f" and stack.available == 1:

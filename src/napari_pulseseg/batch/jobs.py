@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from .. import files
 from ..files import reading, tables, tiffs
 from ..files.images import Image
 from ..files.lazy import lazy
@@ -119,18 +120,16 @@ class _Work:
     def _load(self) -> None:
         """Hold a small image in memory. A huge one in wide strips is first stored in tiles."""
         image, data = self._image, lazy(self._image.data)
-        tiled = image.pixels("ZYX") > TILED_PIXELS
+        tiled = self._recipe.has_tiles and image.pixels("ZYX") > TILED_PIXELS
         small = image.pixels() <= HELD_PIXELS and data.nbytes <= 8 * HELD_PIXELS
         if small and not (on_cluster() and tiled):
             self._image = replace(image, levels=[np.asarray(data)])
         elif tiled and data.chunks[image.axes.index("X")] > 2 * tiles.BLOCK_SIDE:
-            from ..files import zarrs  # slow to import, and seldom needed
-
             self._scratch.mkdir()
             with share(0.1):
-                zarrs.write(self._scratch / "input", image)
+                files.zarrs.write(self._scratch / "input", image)
             self._image = replace(
-                image, levels=zarrs.levels(self._scratch / "input", image.axes)[:1]
+                image, levels=files.zarrs.levels(self._scratch / "input", image.axes)[:1]
             )
 
     def _table(self, table: pd.DataFrame, ending: str = "") -> None:
@@ -172,21 +171,17 @@ class _Work:
         return counted(table["label"].nunique() if tracks else len(table), noun), picture
 
     def _export(self, labels: Image, table: pd.DataFrame, store: Path | None) -> None:
-        if store is not None or "zarr" in self._job.exports:
-            from ..files import zarrs  # slow to import, and seldom needed
         if store is not None:
-            labels = replace(labels, levels=zarrs.levels(store, labels.axes))
+            labels = replace(labels, levels=files.zarrs.levels(store, labels.axes))
         part = 1 / (1 + len(self._job.exports))
         with share(part):
             tiffs.write(self._path(".ome.tif"), labels)
         if "zarr" in self._job.exports:
             with share(part):
-                zarrs.write(self._path(".ome.zarr"), labels)
+                files.zarrs.write(self._path(".ome.zarr"), labels)
         if "geojson" in self._job.exports:
-            from ..files import outlines
-
             with share(part):
-                outlines.write(self._path(".geojson"), labels, table)
+                files.outlines.write(self._path(".geojson"), labels, table)
 
     def _match(self, keywords: dict[str, Any]) -> tuple[str, Thumbnail]:
         image = self._image
@@ -200,16 +195,14 @@ class _Work:
         return of_matches(table), picture
 
     def _skeleton(self, keywords: dict[str, Any]) -> tuple[str, Thumbnail]:
-        from ..files import graphs  # slow to import
-
         image = self._image
         keywords["source"] = keywords["source"] or inputs.source_of(image)
         skeleton = self._tool(image.data, **keywords)
         self._table(skeleton.branches.reset_index(names="branch"))
         self._table(tables.calibrated(skeleton.nodes, image).reset_index(names="node"), "_nodes")
         self._table(skeleton.objects, "_objects")
-        graphs.write_graphml(self._path(".graphml"), skeleton, image)
+        files.graphs.write_graphml(self._path(".graphml"), skeleton, image)
         if "swc" in self._job.exports:
-            graphs.write_swc(self._path(".swc"), skeleton, image)
+            files.graphs.write_swc(self._path(".swc"), skeleton, image)
         (picture := self._thumbnail(skeleton.branches)).add_skeleton(skeleton)
         return of_skeleton(skeleton, image.unit_symbol), picture

@@ -110,6 +110,11 @@ class Recipe:
         except (ValueError, TypeError) as error:
             raise ValueError(f"{path.name}: {error}") from None
 
+    @property
+    def has_tiles(self) -> bool:
+        """Whether its tool works on a huge frame in tiles."""
+        return self.model == "automatic" and self.tool in ("objects", "motion", "match")
+
     def keywords(self, image: Image) -> dict[str, Any]:
         """Return its settings in the units of an image."""
         sizes = image.spacing, image.planar_spacing, image.unit

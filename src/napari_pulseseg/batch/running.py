@@ -152,8 +152,7 @@ class _Run:
         tasks = [self._task(item, sets) for item in waiting]
         attempt = functools.partial(_attempt, most=jobs.SHARED_PIXELS)
         if on_cluster():
-            tiled = self._job.recipe.tool in ("objects", "motion", "match")
-            most = jobs.TILED_PIXELS if tiled else math.inf
+            most = jobs.TILED_PIXELS if self._job.recipe.has_tiles else math.inf
             attempt = functools.partial(_attempt, most_in_frame=most)
 
         def lost(number: int, error: Exception) -> None:

@@ -1,1 +1,5 @@
-"""Images in, and results out."""
+"""Images in, and results out. Modules with slow libraries load on first use."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -89,7 +89,9 @@ class Thumbnail:
 
     def jpeg(self) -> bytes:
         """Return the picture."""
-        self._picture.save(buffer := io.BytesIO(), "JPEG", quality=80)
+        self._picture.save(
+            buffer := io.BytesIO(), "JPEG", quality=75, subsampling=0
+        )  # lines are thin
         return buffer.getvalue()
 
 

@@ -18,7 +18,7 @@ from ..stacks.axes import letter_for
 from ..stacks.stack import Stack
 from . import units
 from .images import NOTES, UNKNOWN, Image, calibration
-from .lazy import Lazy, Unreadable, damaged, halved, lazy, with_dims
+from .lazy import Unreadable, damaged, halved, lazy, with_dims
 
 _ORDER, _CHUNK = "TICZYX", 1024
 _TYPES = {"T": "time", "C": "channel", "Z": "space", "Y": "space", "X": "space"}
@@ -31,9 +31,7 @@ def read(path: Path) -> list[Image]:
         names = getattr(node.metadata, "dimension_names", None)
         axes = "".join(letter_for(name) or UNKNOWN for name in names or ())
         rgb = not axes and node.ndim > 2 and node.shape[-1] in (3, 4)
-        return [
-            Image([_array(node)], axes or ("YX" + "C" * rgb).rjust(node.ndim, UNKNOWN), rgb=rgb)
-        ]
+        return [Image([lazy(node)], axes or ("YX" + "C" * rgb).rjust(node.ndim, UNKNOWN), rgb=rgb)]
     if not (images := list(_within(node))):
         raise Unreadable("It holds no OME-Zarr image: choose the folder of one, or of an array.")
     return images
@@ -45,12 +43,6 @@ def labels_in(path: Path) -> list[Image]:
     group = node.get("labels") if isinstance(node, zarr.Group) else None
     names = _ome(group).get("labels", []) if isinstance(group, zarr.Group) else []
     return [replace(_image(group[name]), labels=True, name=name) for name in names]  # type: ignore[index]
-
-
-def _array(node: Any) -> Lazy:
-    if "pickle" in repr((node.filters, node.serializer, node.compressors)).lower():
-        raise Unreadable("It holds pickled data, which could run any code.")
-    return lazy(node)
 
 
 def _ome(group: Any) -> Mapping[str, Any]:
@@ -73,7 +65,7 @@ def _image(group: Any) -> Image:
     scales = ome["multiscales"][0]
     if "coordinateSystems" in scales:
         raise Unreadable("It is OME-Zarr 0.6 or later, and 0.5 is the latest that can be read.")
-    levels = [_array(group[each["path"]]) for each in scales["datasets"]]
+    levels = [lazy(group[each["path"]]) for each in scales["datasets"]]
     described = [a if isinstance(a, dict) else {"name": a} for a in scales.get("axes", "tczyx")]
     if len(described) != levels[0].ndim:
         raise damaged(f"it names {len(described)} axes for the shape {levels[0].shape}")

@@ -5,6 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
+from .. import files
+from ..files.images import Image
+from ..files.lazy import Lazy
 from ..imaging.progress import share
 from ..stacks.labelling import Prepare, fill_series, label_series
 from ..stacks.mosaic import Mosaic
@@ -37,10 +40,6 @@ def delivered(stack: Stack, fill: Callable[[Mosaic], None], out: Out) -> Labels:
             fill(mosaic)
         return mosaic.array()
 
-    from ..files import zarrs  # slow to import, and seldom needed
-    from ..files.images import Image
-    from ..files.lazy import Lazy
-
     if not isinstance(out, str | os.PathLike):
         raise TypeError(f"out must be the path of a new OME-Zarr store, not {type(out).__name__}.")
     path = Path(out).expanduser()
@@ -51,6 +50,6 @@ def delivered(stack: Stack, fill: Callable[[Mosaic], None], out: Out) -> Labels:
         fill(mosaic)
     with share(0.2):
         steps = {a: step for a, step in zip("ZYX", stack.spacing, strict=True) if a in stack.axes}
-        zarrs.write(path, Image([mosaic], stack.axes, steps, labels=True))
-    array = zarrs.levels(path, stack.axes)[0]
+        files.zarrs.write(path, Image([mosaic], stack.axes, steps, labels=True))
+    array = files.zarrs.levels(path, stack.axes)[0]
     return array.for_dask() if isinstance(array, Lazy) else array

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import files
 from ..editing.tallies import by_position
 from ..files import reading, tables
 from ..files.images import UNKNOWN, Image
@@ -33,9 +34,7 @@ def read(path: str | Sequence[str]) -> list[LayerData]:
     try:
         images = [reading.read_frames([first, *more])] if more else reading.read(first)
         if reading.is_store(first) and not more:
-            from ..files import zarrs  # slow to import
-
-            images += [it.squeezed().arranged() for it in zarrs.labels_in(first)]
+            images += [it.squeezed().arranged() for it in files.zarrs.labels_in(first)]
         name, several = reading.stem(first), len(images) > 1
         return [
             layer_data(image, f"{name} {image.name or f'#{n}'}" if several else name, first)

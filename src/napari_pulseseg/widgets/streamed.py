@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from napari.layers import Labels, Layer
 
+from .. import files
 from ..files.images import Image
 from ..files.lazy import lazy, with_dims
 from ..stacks.memory import fitting
@@ -31,12 +32,10 @@ def is_needed(source: Source) -> bool:
 
 def stored(source: Source, run: Callable[[Path], object]) -> Image:
     """Return the labels that a function writes to a path. They are deleted with their last user."""
-    from ..files import zarrs  # slow to import
-
     folder = Path(tempfile.mkdtemp(prefix="pulseseg-"))
     try:
         run(folder / "labels")
-        levels = list(map(lazy, zarrs.levels(folder / "labels", source.result_axes)))
+        levels = list(map(lazy, files.zarrs.levels(folder / "labels", source.result_axes)))
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise

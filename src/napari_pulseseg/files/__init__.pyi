@@ -1,0 +1,3 @@
+from . import graphs, outlines, zarrs
+
+__all__ = ["graphs", "outlines", "zarrs"]
