@@ -66,7 +66,7 @@ def test_every_setting_in_the_units_of_spacing_carries_its_unit():
         ("12 um", "length", 12),
         ("12µm", "length", 12),
         (" 12 μm ", "length", 12),
-        ("12 microns", "length", 12),
+        ("12 Microns", "length", 12),
         ("1.2e4 nm", "length", 12),
         ("48 px", "length", 12),
         ("48 Pixels", "length", 12),

@@ -248,6 +248,12 @@ def test_a_video_gives_the_same_frames_in_any_order(tmp_path, monkeypatch, name,
         key = slice(t, t + 1), *[slice(None)] * (frames.ndim - 1)
         assert np.array_equal(image.data[key], frames[key]), t
     check(image, frames, "TYXC"[: frames.ndim], {"T": 0.05})
+    if name.endswith((".mp4", ".avi")):
+        (cut := tmp_path / f"cut{name}").write_bytes(
+            (whole := (tmp_path / name).read_bytes())[: 3 * len(whole) // 4]
+        )
+        with pytest.raises(ValueError, match="may be damaged"):
+            np.asarray(only(cut).data)
 
 
 def test_a_playlist_under_a_videos_name_opens_no_other_file(tmp_path):

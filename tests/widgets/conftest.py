@@ -20,8 +20,15 @@ NAMES = {
 }
 
 
+@pytest.fixture(scope="session")
+def _quick_collections():
+    """Exempt what earlier tests left, or collecting after each viewer would take a second."""
+    gc.collect()
+    gc.freeze()
+
+
 @pytest.fixture
-def viewer(qtbot):
+def viewer(_quick_collections, qtbot):
     viewer = napari.Viewer(show=False)
     yield viewer
     viewer.close()

@@ -1,20 +1,24 @@
 """Units of length and time, under pint's names. An empty name is no unit."""
 
 import functools
+import threading
 from typing import Any
 
 _OME_SYMBOLS = {"Å": "angstrom"}  # the letter, where pint has the sign
+_setting_up = threading.Lock()
 
 
 @functools.cache
 def parsed(text: str) -> Any:
     """Return the unit that some text names, or None."""
-    import pint  # slow to import, and many files have no unit
+    text = _OME_SYMBOLS.get(text, text).replace("μ", "µ")
+    with _setting_up:  # pint's registry fills itself on first use, and is not safe meanwhile
+        import pint  # slow to import, and many files have no unit
 
-    try:
-        return pint.get_application_registry().Unit(_OME_SYMBOLS.get(text, text).replace("μ", "µ"))
-    except Exception:  # pint's parser raises errors of many kinds
-        return None
+        try:
+            return pint.get_application_registry().Unit(text.lower() if text[3:] else text)
+        except Exception:  # pint's parser raises errors of many kinds
+            return None
 
 
 def named(text: object, kind: str = "length") -> str:

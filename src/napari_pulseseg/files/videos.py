@@ -5,7 +5,7 @@ import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import av
 import numpy as np
@@ -21,6 +21,13 @@ _NEAR = 32  # frames: threads ask for them a little out of order
 _CONTAINERS = {"format_whitelist": "mov,avi,matroska,asf", "protocol_whitelist": "file"}
 
 
+class _Packet(NamedTuple):
+    stamp: int
+    decoded: int
+    key: bool
+    shown: bool
+
+
 class _Decoder:
     """Goes on from the last frame where that is quicker than from a key frame."""
 
@@ -28,34 +35,28 @@ class _Decoder:
         if not container.streams.video:
             raise Unreadable("It holds no video.")
         self._container, self.stream = container, container.streams.video[0]
-        packets = [
-            (p.pts, p.dts, p.is_keyframe, p.is_discard)
-            for p in container.demux(self.stream)
-            if p.size
-        ]
-        if (
-            len(packets)
-            < self.stream.frames - (container.format.name == "avi") * self.stream.frames // 2
-        ):
+        demuxed = (p for p in container.demux(self.stream) if p.size)
+        packets = [_Packet(p.pts, p.dts, p.is_keyframe, not p.is_discard) for p in demuxed]
+        avi = container.format.name == "avi"  # which counts the gaps between its frames too
+        if (packets[-1].decoded + 2 if avi else len(packets)) < self.stream.frames:
             raise damaged(f"it ends after {len(packets)} of {self.stream.frames} frames")
         # Without stamps in the order of showing, frames can only be counted from the first.
-        self._stamped = container.format.name != "avi" and all(p[0] is not None for p in packets)
-        shown = [p for p in packets if not p[3]]
-        self._stamps = sorted(p[0] for p in shown) if self._stamped else list(range(len(shown)))
-        self._keys = sorted(p[0] for p in packets if p[2]) if self._stamped else [0]
-        if not self._stamped and not self.stream.codec_context.has_b_frames:
-            self._stamped, self._stamps = True, [p[1] for p in shown]
-            self._keys = [p[1] for p in packets if p[2]]
+        stamps = [p.decoded if avi else p.stamp for p in packets]
+        self._stamped = None not in stamps and not (avi and self.stream.codec_context.has_b_frames)
+        stamps = stamps if self._stamped else list(range(len(packets)))
+        self._stamps = sorted(at for at, p in zip(stamps, packets, strict=True) if p.shown)
+        keys = sorted(at for at, p in zip(stamps, packets, strict=True) if p.key)
+        self._keys = keys if self._stamped else [0]
         codec = self.stream.codec_context
         grey = codec.format.name.startswith("gray")
         deep = grey and codec.format.components[0].bits > 8
         self._format = "gray16le" if deep else "gray" if grey else "rgb24"
-        self.shape = (len(shown), codec.height, codec.width, 3)[: 4 - grey]
+        self.shape = (len(self._stamps), codec.height, codec.width, 3)[: 4 - grey]
         self.dtype = np.dtype(np.uint16 if deep else np.uint8)
         self._room = max(_KEPT_BYTES // (np.prod(self.shape[1:]) * self.dtype.itemsize), 1)
         self._kept: dict[int, Array] = {}
         self._frames: Iterator[Any] = iter(())
-        self._next = len(shown)
+        self._next = len(self._stamps)
 
     def frame(self, number: int) -> Array:
         """Return a frame, and keep it for a while."""

@@ -42,7 +42,7 @@ def delivered(stack: Stack, fill: Callable[[Mosaic], None], out: Out) -> Labels:
 
     if not isinstance(out, str | os.PathLike):
         raise TypeError(f"out must be the path of a new OME-Zarr store, not {type(out).__name__}.")
-    path = Path(out).expanduser()
+    path = Path(out).expanduser().absolute()
     if path.exists() and (path.is_file() or any(path.iterdir())):
         raise ValueError(f"out must be a new store, but {path} exists: move it, or choose another.")
     path.parent.mkdir(parents=True, exist_ok=True)  # now, so that no work is lost to a bad path
