@@ -174,6 +174,23 @@ def test_regions_refuse_a_huge_plane_unread(pulseseg, monkeypatch):
     assert "268,435,456 at most: crop it" in pulseseg("regions a.tif --out out", 1)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_any_layout_gives_the_labels_of_the_python_call(pulseseg, monkeypatch, seed):
+    rng = np.random.default_rng(seed)
+    monkeypatch.setattr(jobs, "HELD_PIXELS", rng.choice([10, 2**26]))
+    axes = "".join(rng.permutation(list("TZC"))[: rng.integers(4)]) + "YX"
+    shape = [*rng.integers(2, 5, len(axes) - 2), *rng.choice([2, 7, 50], 2)]
+    pixels = clouds(shape, seed, 2).astype(rng.choice(["u1", ">u2", "i2", "f4"]))
+    layout = {"photometric": "minisblack", "compression": rng.choice([None, "zlib"])}
+    tifffile.imwrite("a.ome.tif", pixels, metadata={"axes": axes}, **layout)
+    pulseseg("regions a.ome.tif --out out")
+    own = axes.replace("C", "")
+    labels = ps.segment_regions(pixels, axes=axes).transpose(
+        [own.index(a) for a in "TZYX" if a in own]
+    )
+    assert np.array_equal(tifffile.imread("out/a_regions.ome.tif"), labels)
+
+
 def test_nothing_to_find_is_done_too(pulseseg):
     calibrated("a.tif", np.full((5, 40, 40), 7, np.uint8), "TYX")
     Image.fromarray(spots()[:30, :30]).save("t.png")
