@@ -16,7 +16,7 @@ import zarr
 from PIL import Image
 from pylibCZIrw import czi
 
-from napari_pulseseg.files import reading
+from napari_pulseseg.files import reading, zarrs
 
 RNG = np.random.default_rng(0)
 STACK = RNG.integers(0, 4000, (3, 4, 2, 40, 50), np.uint16)  # T, Z, C, Y, X
@@ -90,6 +90,14 @@ def test_each_series_is_an_image_and_keeps_its_pyramid(tmp_path):
 def test_a_printers_resolution_is_no_calibration(tmp_path, per_unit, unit, step):
     tifffile.imwrite(tmp_path / "a.tif", COLOUR, resolution=(per_unit,) * 2, resolutionunit=unit)
     assert only(tmp_path / "a.tif").steps.get("X") == step
+
+
+def test_a_slide_has_its_pixel_size_and_no_previews(tmp_path):
+    about = {"description": "Aperio Image Library\n50x40|AppMag = 20|MPP = 0.499", "metadata": None}
+    with tifffile.TiffWriter(tmp_path / "a.svs") as file:
+        file.write(COLOUR, tile=(16, 16), **about)
+        file.write(COLOUR[::4, ::4], **about)
+    check(only(tmp_path / "a.svs"), COLOUR, "YXC", {"Y": 0.499, "X": 0.499}, "micrometer")
 
 
 def test_planes_of_colour_come_last_unless_they_are_said_to_be_frames(tmp_path):
@@ -183,6 +191,14 @@ def test_ome_zarr_loses_its_axes_of_length_one(tmp_path, version):
     image = only(tmp_path / "a")
     check(image, STACK[:, 0, 0], "TYX", {"T": 5, "Z": 2, "Y": 0.5, "X": 0.5}, "micrometer")
     assert image.origin == {"Y": 8, "X": 16}
+
+
+def test_labels_that_are_stored_with_an_image_are_found(tmp_path):
+    ome_zarr(root := zarr.create_group(tmp_path / "a.zarr", zarr_format=2), STACK, 2)
+    group = root.create_group("labels", attributes={"labels": ["cells"]})
+    ome_zarr(group.create_group("cells"), STACK[:, :1], 2)
+    (labels,) = zarrs.labels_in(tmp_path / "a.zarr")
+    assert (labels.name, labels.labels, only(tmp_path / "a.zarr").labels) == ("cells", True, False)
 
 
 def test_a_plate_gives_each_field(tmp_path):
