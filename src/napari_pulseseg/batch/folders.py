@@ -22,7 +22,7 @@ import filelock
 from ..files import reading
 from ..imaging.drafts import remove, replacing
 from .jobs import Done
-from .recipes import Recipe
+from .recipes import Recipe, seen_from
 
 HIDDEN, VERSION = ".pulseseg", 1
 _HASHED_BYTES = 2**28  # a larger input counts as changed when its time does
@@ -66,6 +66,12 @@ def digest(path: Path) -> str:
         return stamp(path)
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def marks_of(path: Path) -> tuple[str, str]:
+    """Return both, with one walk through a folder."""
+    mark = stamp(path)
+    return mark, mark if path.is_dir() else digest(path)
 
 
 def results_in(folder: Path) -> set[str]:
@@ -138,11 +144,6 @@ class Folder:
     def _record_path(self, name: str) -> Path:
         return self._own / "inputs" / f"{name}.json"
 
-    def _relative(self, path: Path) -> str:
-        with suppress(ValueError):  # Windows has no way from one drive to another
-            return Path(os.path.relpath(path, self.path)).as_posix()
-        return str(path)
-
     def names(self, paths: Sequence[Path]) -> list[str]:
         """Return what each input's results are called: as in earlier runs, and like no other's."""
         known = {it.path: it.name for it in self.records.values()}
@@ -189,7 +190,7 @@ class Folder:
         ]
         outputs = {output: stamp(draft) for output, draft in drafts.items()}
         record = Record(
-            name, str(path), self._relative(path), *marks, sorted(exports), outputs, found
+            name, str(path), seen_from(self.path, path), *marks, sorted(exports), outputs, found
         )
         # In this order, a run that is killed at any point leaves results that are merely missing.
         for output in before:

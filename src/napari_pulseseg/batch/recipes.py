@@ -139,7 +139,10 @@ class Recipe:
             plain = {name: _plain(known[part][name], value) for name, value in values.items()}
             stored[part] = {name: value for name, value in plain.items() if value is not None}
         if folder is not None:
-            named = {k: [_relative(path, folder) for path in v] for k, v in self.files.items()}
+            named = {
+                k: [seen_from(folder.resolve(), path.resolve()) for path in v]
+                for k, v in self.files.items()
+            }
             stored["files"] = {k: v[0] if FILES[k] == 1 else v for k, v in named.items()}
         return {name: value for name, value in stored.items() if value != {}}
 
@@ -201,7 +204,8 @@ def _paths(name: str, value: Any, folder: Path) -> tuple[Path, ...]:
     return tuple((folder / Path(it).expanduser()).absolute() for it in names)
 
 
-def _relative(path: Path, folder: Path) -> str:
+def seen_from(folder: Path, path: Path) -> str:
+    """Return the way from a folder to a path, as any system can read it."""
     with suppress(ValueError):  # Windows has no way from one drive to another
-        path = Path(os.path.relpath(path.resolve(), folder.resolve()))
+        path = Path(os.path.relpath(path, folder))
     return path.as_posix()

@@ -63,7 +63,8 @@ def expanded(inputs: Sequence[Path], frames: bool, out: Path) -> list[Path]:
         own = reading.images_in(path) if reading.is_folder(path) and not frames else []
         paths += own or [path]
     # Earlier results that lie beside their inputs are no inputs, unless they are all that is given.
-    results, paths = folders.results_in(out), list(dict.fromkeys(paths))
+    paths = list(dict.fromkeys(paths))
+    results = folders.results_in(out) if any(path.parent == out for path in paths) else set()
     return [path for path in paths if path.parent != out or path.name not in results] or paths
 
 
@@ -118,7 +119,7 @@ def _attempt(task: _Task, most: float = math.inf, most_in_frame: float = math.in
             images = task.job.open(task.path)
             if any(it.pixels() > most or it.pixels("ZYX") > most_in_frame for it in images):
                 return None
-            marks = folders.stamp(task.path), folders.digest(task.path)
+            marks = folders.marks_of(task.path)
             return marks, task.job.run(images, task.name)
     except Cancelled:
         raise

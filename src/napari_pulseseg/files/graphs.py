@@ -19,8 +19,8 @@ VERSION = 1  # of the attributes in GraphML
 def write_graphml(path: Path, skeleton: Skeleton, like: Image) -> None:
     """Write the whole graph, with each branch's measurements and path. `like` has its units."""
     graph = nx.MultiGraph(pulseseg_version=VERSION, unit=like.unit_symbol)
-    axes = [name for name in skeleton.columns if name in ("z", "y", "x")]
-    graph.graph |= {f"spacing_{a}": step for a, step in zip(axes, like.spacing, strict=True)}
+    axes = [letter.lower() for letter in like.sizes]
+    graph.graph |= {f"spacing_{a.lower()}": step for a, step in like.sizes.items()}
     graph.graph["path_axes"] = ",".join(axes)
     graph.add_nodes_from(enumerate(_rows(tables.calibrated(skeleton.nodes, like))))
     dims = [skeleton.columns.index(axis) for axis in axes]
@@ -55,9 +55,7 @@ def write_swc(path: Path, skeleton: Skeleton, like: Image) -> None:
 
 def _swc_lines(skeleton: Skeleton, like: Image) -> Iterator[str]:
     nodes, graph, count = skeleton.nodes, skeleton.to_networkx(), 0
-    steps = dict(
-        zip((a for a in skeleton.columns if a in ("z", "y", "x")), like.spacing, strict=True)
-    )
+    steps = {letter.lower(): step for letter, step in like.sizes.items()}
     to_world = np.array(
         [[steps[a] * (a == b) if a in steps else 0 for b in "xyz"] for a in skeleton.columns]
     )

@@ -62,20 +62,25 @@ class Image:
         return self.levels[0]
 
     @property
+    def sizes(self) -> dict[str, float]:
+        """The step along each of its spatial axes, by letter; an unknown one is X's."""
+        return {a: self.steps.get(a, self.steps.get("X", 1.0)) for a in self.axes if a in "ZYX"}
+
+    @property
     def spacing(self) -> tuple[float, ...]:
-        """The step along each spatial axis; an unknown one is X's."""
-        return tuple(self.steps.get(a, self.steps.get("X", 1.0)) for a in self.axes if a in "ZYX")
+        """The same as the tools take it."""
+        return tuple(self.sizes.values())
+
+    @property
+    def planar_spacing(self) -> tuple[float, ...]:
+        """The same along Y and X."""
+        return tuple(step for letter, step in self.sizes.items() if letter != "Z")
 
     @property
     def holds_labels(self) -> bool:
         """Whether it says so, or has a type that cameras don't give; napari goes by that too."""
         kind = np.dtype(self.data.dtype)
         return self.labels or (not self.rgb and kind.kind in "iu" and kind.itemsize > 2)
-
-    @property
-    def planar_spacing(self) -> tuple[float, ...]:
-        """The same along Y and X."""
-        return tuple(self.steps.get(a, self.steps.get("X", 1.0)) for a in self.axes if a in "YX")
 
     @property
     def unit_symbol(self) -> str:

@@ -34,7 +34,7 @@ def write(path: Path, labels: Image, table: pd.DataFrame) -> None:
             for z, ids, shapes in _outlines(stack, index):
                 checkpoint((number + z / stack.volume_shape[0]) / len(stack.frames))
                 wanted = pd.DataFrame({"label": ids, **place})[keys].set_index(keys).index
-                found = rows.reindex(wanted).to_dict("records") if len(rows.columns) else []
+                found = rows.reindex(wanted).to_dict("records")
                 shapes = shapely.transform(shapes, lambda points: points * labels.shrunk[::-1])
                 for label, shape, row in zip(ids.tolist(), shapes, found, strict=True):
                     values = {
@@ -59,7 +59,7 @@ def write(path: Path, labels: Image, table: pd.DataFrame) -> None:
 def _outlines(stack: Stack, index: Index) -> Iterator[tuple[int, Any, Any]]:
     """Yield a plane's depth, some ids and their shapes, once no later band has more of them."""
     for z in range(stack.volume_shape[0]):
-        bands = [(slice(z, z + 1), *box[1:]) for box in tiles.rows((1, *stack.volume_shape[1:]))]
+        bands = tiles.rows_of_plane(stack.volume_shape, z)
         last: dict[int, int] = {}
         for number, band in enumerate(bands[1:], 1):
             last |= dict.fromkeys(np.unique(_runs(stack, index, band).value).tolist(), number)

@@ -65,6 +65,6 @@ def read(path: Path) -> pd.DataFrame:
 
 def calibrated(table: pd.DataFrame, image: Image) -> pd.DataFrame:
     """Turn a table's positions from pixels to an image's unit, and keep the pixels beside them."""
-    steps = zip((a.lower() for a in image.axes if a in "ZYX"), image.spacing, strict=True)
+    steps = ((letter.lower(), step) for letter, step in image.sizes.items())
     places = {axis: table[axis] * step for axis, step in steps if axis in table}
     return table.assign(**places, **{f"{axis}_pixel": table[axis] for axis in places})

@@ -45,9 +45,7 @@ class Thumbnail:
         """Return every few pixels as (C, Y, X), reading a band at a time."""
         step, planes = self._step, []
         for z in evenly(range(stack.volume_shape[0]), _PLANES):
-            bands = [
-                (slice(z, z + 1), *box[1:]) for box in tiles.rows((1, *stack.volume_shape[1:]))
-            ]
+            bands = tiles.rows_of_plane(stack.volume_shape, z)
             read = ((stack.read(self._index, box).pixels, -box[1].start % step) for box in bands)
             planes.append(
                 np.hstack([part[:, 0, first::step, ::step].copy() for part, first in read])
@@ -89,9 +87,8 @@ class Thumbnail:
 
     def jpeg(self) -> bytes:
         """Return the picture."""
-        self._picture.save(
-            buffer := io.BytesIO(), "JPEG", quality=75, subsampling=0
-        )  # lines are thin
+        # Colour at full resolution, since the lines are thin.
+        self._picture.save(buffer := io.BytesIO(), "JPEG", quality=75, subsampling=0)
         return buffer.getvalue()
 
 

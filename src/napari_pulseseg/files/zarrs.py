@@ -159,8 +159,7 @@ def _names(image: Image) -> list[str]:
 
 
 def _attributes(image: Image) -> dict[str, Any]:
-    steps = {"T": image.steps.get("T", 1.0)}
-    steps |= zip((a for a in image.axes if a in "ZYX"), image.spacing, strict=True)
+    steps = {"T": image.steps.get("T", 1.0), **image.sizes}
     named = dict.fromkeys("ZYX", image.unit) | {"T": image.time_unit}
     axes = [
         {"name": name, "type": _TYPES.get(a, "position")}

@@ -72,7 +72,7 @@ def _on_threads(
     lock, waiting, context = threading.Lock(), iter(range(len(items))), contextvars.copy_context()
 
     def work() -> None:
-        number = next(waiting)  # in order, so that neighbours find the same chunks in a cache
+        number = next(waiting)  # in the order given, which Dask does not keep
         with progress.share(1 / len(items)):
             result = function(items[number])
             with lock:

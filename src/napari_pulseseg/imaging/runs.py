@@ -17,6 +17,11 @@ class Runs(NamedTuple):
     stop: Integers
     value: Array
 
+    @classmethod
+    def joined(cls, parts: Iterable["Runs"]) -> "Runs":
+        """Return one or more sets of runs, one after another."""
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
     def only(self, chosen: Mask | Integers | slice) -> "Runs":
         """Return some of the runs."""
         return Runs(self.start[chosen], self.stop[chosen], self.value[chosen])
@@ -78,12 +83,12 @@ def find_runs(volume: Array) -> Runs:
         return Runs(start + band.start * width, at[kept + 1] + band.start * width, flat[start])
 
     parts = spread(in_band, bands(len(rows), width))
-    return Runs(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+    return Runs.joined(parts)
 
 
 def sizes_by_id(frames: Iterable[Runs]) -> pd.Series:
     """Return the number of pixels with each value that occurs, however large."""
-    start, stop, value = map(np.concatenate, zip(*frames, strict=True))
+    start, stop, value = Runs.joined(frames)
     return pd.Series(stop - start).groupby(value).sum()
 
 

@@ -52,6 +52,11 @@ def rows(shape: Sequence[int]) -> list[Box]:
     ]
 
 
+def rows_of_plane(shape: Sequence[int], z: int) -> list[Box]:
+    """Do that for the one plane at a depth."""
+    return [(slice(z, z + 1), *box[1:]) for box in rows((1, *shape[1:]))]
+
+
 def cut(grid: Grid, halo: float, pixels: int, period: Sequence[int] = (1, 1, 1)) -> list[Tile]:
     """Return tiles of about so many pixels, in rooms that start at multiples of a period."""
     shape, margins, counts = grid.shape, [math.ceil(n) for n in grid.pixels(halo)], [1, 1, 1]

@@ -38,7 +38,7 @@ class Pieces(NamedTuple):
     @classmethod
     def of_parts(cls, parts: Sequence[Runs], shape: tuple[int, ...]) -> "Pieces":
         """Join the runs of a frame's tiles, whose values are their tones."""
-        runs = Runs(*map(np.concatenate, zip(*parts, strict=True)))
+        runs = Runs.joined(parts)
         start, stop, tone = runs.only(np.argsort(runs.start))
         fresh = (start != np.roll(stop, 1)) | (start % shape[2] == 0)
         whole = Runs(start[fresh], stop[np.roll(fresh, -1)], np.ones(fresh.sum(), np.int64))

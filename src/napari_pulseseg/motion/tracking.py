@@ -108,7 +108,7 @@ class Tracker:
             tracks, members, hosts[members], self._shapes, shared, self._scratch, self._grid.shape
         )
         _take_shares(tracks, members, rows, found, renewed)
-        return Runs(*map(np.concatenate, zip(runs.only(whole), cut, strict=True))), renewed
+        return Runs.joined([runs.only(whole), cut]), renewed
 
 
 @kernel

@@ -52,7 +52,7 @@ def fill_series(mosaic: Mosaic, prepare: Prepare, working_bytes: float) -> None:
     """Do the same into a mosaic, with as few frames in memory at once as need be."""
     stack = mosaic.stack
     stack.require_memory(working_bytes + 4, in_turn=True)
-    most = fitting(stack.grid.size * (working_bytes + 4))
+    most = fitting(stack.grid.size * (working_bytes + 4), len(stack.frames))
 
     def run(frames: list[Index]) -> list[int]:
         label = prepare(frames)

@@ -6,9 +6,11 @@ CROP = "crop it or use a lower resolution"
 _ALWAYS_FITS = 2**28  # asking the system would take as long as a small job
 
 
-def fitting(each: float) -> int:
-    """Return how many jobs of this many bytes may run at once."""
-    return max(int(psutil.virtual_memory().available / 2 / max(each, 1)), 1)
+def fitting(each: float, jobs: int) -> int:
+    """Return how many of some jobs, of this many bytes each, may run at once."""
+    if each * jobs <= _ALWAYS_FITS:
+        return jobs
+    return min(max(int(psutil.virtual_memory().available / 2 / each), 1), jobs)
 
 
 def require_memory(needed: float, subject: str, remedy: str = CROP) -> None:

@@ -122,14 +122,15 @@ def measure_tracks(
 
 def measure_frames(labels: Stack, images: Mapping[str, Stack]) -> pd.DataFrame:
     """Return the table of all objects, with their intensities in some images."""
+    if not (banded := labels.grid.size > WHOLE_PIXELS and labels.dtype != bool):
+        labels.require_memory(16, in_turn=True)
 
     def in_frame(index: Index) -> Columns:
-        if labels.grid.size > WHOLE_PIXELS and labels.dtype != bool:
+        if banded:
             return _measure_bands(labels, images, index)
-        labels.require_memory(16, in_turn=True)
         return measure_runs(labels, images, index, labelled_runs(labels.read(index), "labels"))
 
-    most = fitting(16 * min(labels.grid.size, WHOLE_PIXELS))
+    most = fitting(16 * min(labels.grid.size, WHOLE_PIXELS), len(labels.frames))
     return gather(labels, spread(in_frame, labels.frames, counted=True, most=most))
 
 

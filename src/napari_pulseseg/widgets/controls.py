@@ -9,6 +9,7 @@ from magicgui.widgets import (
     CheckBox,
     ComboBox,
     Container,
+    FileEdit,
     FloatSlider,
     FloatSpinBox,
     Label,
@@ -39,6 +40,11 @@ def say(label: Label, message: str, failed: bool = False) -> None:
     if message != label.value:
         label.value = message
         label.native.setStyleSheet(f"color: {FAILURE}" if failed else "")
+
+
+def typed_path(box: FileEdit) -> str:
+    """Return what a box for a file holds, without the quotes that Windows copies with a path."""
+    return str(box.line_edit.value).strip().strip('"')
 
 
 def group(*widgets: Widget, **options: Any) -> Container[Any]:

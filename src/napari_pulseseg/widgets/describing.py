@@ -19,7 +19,7 @@ def source_of(layer: Layer) -> Source:
 
 def image_of(source: Source, data: Any = None, axes: str | None = None) -> Image:
     """Return an input, or some pixels of the same size with other axes."""
-    steps = dict(zip((a for a in source.axes if a in "ZYX"), source.spacing, strict=True))
+    steps = dict(source.sizes)
     steps |= {"T": units.rounded(source.interval)} if "T" in source.axes else {}
     geometry, letters = source.full_geometry, source.axes[: len(source.shape)]
     places = zip(letters, geometry["translate"], geometry["units"], strict=True)

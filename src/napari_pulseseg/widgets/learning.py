@@ -14,6 +14,7 @@ from ..imaging.progress import share
 from ..matching.confidence import ConfidenceModel
 from ..tools.matching import PATCH_SIZES, fit_confidence
 from .calls import data_of
+from .controls import typed_path
 from .inputs import layer_box
 from .match_parts import plane_of
 from .recipes import Parts
@@ -59,7 +60,7 @@ class Learning:
 
     def plan(self, source: Source, automatic: bool, side: int) -> Callable[[], dict[str, Any]]:
         """Read the controls, and return the work that gives the tool's keyword."""
-        sensed, path = self._sensed(source), self._path() * automatic
+        sensed, path = self._sensed(source), typed_path(self.file) * automatic
         if path:
             source.notes["confidence_model"] = path
 
@@ -77,9 +78,6 @@ class Learning:
 
         return learn
 
-    def _path(self) -> str:
-        return str(self.file.line_edit.value).strip().strip('"')
-
     def _sensed(self, source: Source) -> Any:
         if (layer := self.sensed.value) is None:
             return None
@@ -92,7 +90,7 @@ class Learning:
     def parts(self, source: Source, automatic: bool) -> Parts:
         """Return what a recipe needs for the same confidence."""
         if (sensed := self._sensed(source)) is None:
-            path = self._path() * automatic
+            path = typed_path(self.file) * automatic
             return {"confidence_model": [Path(path).expanduser().absolute()]} if path else {}
         if not automatic:
             planes = (np.asarray(it) for it in (source.data, sensed))
@@ -105,7 +103,7 @@ class Learning:
 
     def python(self, automatic: bool, side: int) -> dict[str, str]:
         """Return the expression for the tool's keyword, if it has one."""
-        layer, path = self.sensed.value, self._path()
+        layer, path = self.sensed.value, typed_path(self.file)
         if not automatic:
             return {} if layer is None else {"training_pair": f"reference, {data_of(layer)}"}
         model = f"ps.ConfidenceModel.load({str(Path(path).expanduser())!r})" if path else ""

@@ -18,7 +18,7 @@ from ..batch.recipes import Recipe
 from ..batch.running import Item
 from ..tools.wording import counted, sentence
 from . import reader
-from .controls import FAILURE, align_labels, fold, group, say, sentence_label
+from .controls import FAILURE, align_labels, fold, group, say, sentence_label, typed_path
 from .job import COMPILING, Background, Job
 from .reuse import FILTER
 
@@ -32,7 +32,7 @@ def _path_box(label: str, mode: Any, tooltip: str, **options: Any) -> FileEdit:
 
 
 def _path(box: FileEdit) -> Path | None:
-    text = box.line_edit.value.strip().strip('"')
+    text = typed_path(box)
     return Path(text).expanduser() if text else None
 
 

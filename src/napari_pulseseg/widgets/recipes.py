@@ -149,8 +149,7 @@ def axes_for(recipe: Recipe, layer: Layer) -> str | None:
 def keywords_for(recipe: Recipe, full: Source, chosen: Source) -> tuple[dict[str, Any], Image]:
     """Return what a recipe puts in the controls, and the input as it would calibrate it."""
     image = inputs.calibrated(image_of(full), recipe.input)
-    spacing = np.divide(chosen.spacing, full.spacing) * image.spacing
-    steps = dict(zip((a for a in full.axes if a in "ZYX"), spacing.tolist(), strict=True))
+    steps = {a: chosen.sizes[a] / full.sizes[a] * step for a, step in image.sizes.items()}
     keywords = recipe.keywords(replace(image, steps=steps))
     return {name: value for name, value in keywords.items() if name != "source"}, image
 

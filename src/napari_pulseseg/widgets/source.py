@@ -9,6 +9,7 @@ from napari.layers import Layer, Points
 from scipy.linalg import block_diag
 
 from ..editing.sheets import Sheet
+from ..files.units import rounded
 from ..imaging.compiled import Array, Floats
 from ..imaging.grid import Box, sides
 from ..stacks.axes import resolve
@@ -59,8 +60,8 @@ class Source:
         The data's, without a colour axis.
     has_pixels
         Whether the data is an image, and not points.
-    spacing
-        The pixel size in the world, along the spatial axes.
+    spacing, sizes
+        The pixel size in the world, along the spatial axes; and the same by their letters.
     notes
         What a result's metadata says of its inputs.
     geometry, full_geometry
@@ -95,8 +96,8 @@ class Source:
         self.pixel_unit = layer.units[self._axes.index("X")]
         self.unit = f"{self.pixel_unit:~P}".replace("pixel", "px")
         self.planar = [dim for dim, letter in enumerate(self._axes) if letter in "YX"]
-        steps = zip((a for a in self._axes if a in "ZYX"), self.spacing, strict=True)
-        self.planar_spacing = tuple(step for letter, step in steps if letter != "Z")
+        self.sizes = dict(zip((a for a in self._axes if a in "ZYX"), self.spacing, strict=True))
+        self.planar_spacing = tuple(step for letter, step in self.sizes.items() if letter != "Z")
         self.channel_count = dict(zip(self.axes, full_shape(layer), strict=True)).get("C", 1)
         self.notes: dict[str, Any] = {
             "layer": layer.name,
@@ -274,4 +275,4 @@ def _calibration(layer: Layer, factors: Floats, axes: str) -> tuple[float, ...]:
     sides = to_world(layer)[np.ix_(dims, dims)] * factors[dims] * np.array(to_unit)[:, None]
     steps = dict(zip(dims, np.abs(np.diag(np.linalg.qr(sides, "r"))), strict=True))
     # Rounded, so that a rotation leaves 0.5 as 0.5.
-    return tuple(float(f"{steps[dim]:.12g}") for dim in sorted(dims))
+    return tuple(rounded(steps[dim]) for dim in sorted(dims))

@@ -27,7 +27,7 @@ def is_needed(source: Source) -> bool:
     stack = source.stack()
     size = 4 * math.prod(stack.shape)
     plane = 4 * math.prod(stack.volume_shape[1:])
-    return plane > EDITABLE_BYTES or (size > EDITABLE_BYTES and fitting(size) < 2)
+    return plane > EDITABLE_BYTES or (size > EDITABLE_BYTES and fitting(size, 2) < 2)
 
 
 def stored(source: Source, run: Callable[[Path], object]) -> Image:
